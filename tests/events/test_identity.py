@@ -29,6 +29,8 @@ def test_the_fast_hash_equals_the_plain_one(batch, skipped):
     assert ids_of(table) == [id_of(row) for row in batch]
     assert ids_of(table.slice(skipped)) == [id_of(row) for row in batch[skipped:]]
     assert [id_of(row) for row in rows_of(table)] == ids_of(table)
+    # In a long table, neighbouring columns are encoded together.
+    assert ids_of(table_of(batch * 200)) == ids_of(table) * 200
 
 
 def test_the_encoding_is_the_documented_one():

@@ -68,7 +68,8 @@ def first_violation_in_parallel(steps: Iterable[Step]) -> Violation | None:
                 # A short queue keeps both processes busy when steps are uneven.
                 sending: deque[Future[None]] = deque()
                 for step in steps:
-                    sending.append(sender.submit(_send, cast(IO[bytes], worker.stdin), step))
+                    message = pickle.dumps(step, pickle.HIGHEST_PROTOCOL)
+                    sending.append(sender.submit(_send, cast(IO[bytes], worker.stdin), message))
                     if len(sending) > _STEPS_QUEUED:
                         sending.popleft().result()
                 for sent in sending:
@@ -84,8 +85,9 @@ def first_violation_in_parallel(steps: Iterable[Step]) -> Violation | None:
     return (violation[0], violation[1]) if violation else None
 
 
-def _send(pipe: IO[bytes], step: Step) -> None:
-    pickle.dump(step, pipe, pickle.HIGHEST_PROTOCOL)
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    # In one write: after each, this thread waits milliseconds for the interpreter, and the worker with it.
+    pipe.write(message)
     pipe.flush()
 
 

@@ -11,6 +11,7 @@ from mzledger.limits import MIB
 
 if TYPE_CHECKING:
     from mzledger.ledger import Ledger
+    from mzledger.views.session import Views
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -105,3 +106,11 @@ def open_ledger(default: Path | None = None, default_vault: Path | None = None) 
 
     ledger = mzledger.open(named_ledger() or default, vault=named_vault() or default_vault)
     return click.get_current_context().with_resource(ledger)
+
+
+def open_views(at: str | None = None) -> "Views":
+    """For a command that only reads. It starts a third sooner, without the code that validates events."""
+    from mzledger.core.reader import Reader
+    from mzledger.store.layout import find
+
+    return Reader(find(named_ledger())).views(at)

@@ -17,6 +17,8 @@ Skipping nulls keeps old ids valid when a column is added. `id_of` is the specif
 
 import struct
 from datetime import UTC, datetime, timedelta
+from itertools import product
+from typing import NamedTuple
 
 import pyarrow as pa
 from blake3 import blake3
@@ -24,6 +26,7 @@ from blake3 import blake3
 from mzledger.events.columns import OUTSIDE_THE_ID, TYPES, Row
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ROWS_FOR_A_COMBINATION = 16
 _TAG_BY_TYPE = {"string": b"s", "int64": b"i", "bool": b"b", "double": b"f", "time": b"t", "list": b"l"}
 _TAGS = {
     name: next((tag for start, tag in _TAG_BY_TYPE.items() if str(kind).startswith(start)), b"m")
@@ -66,29 +69,51 @@ def id_of(row: Row) -> bytes:
 def ids_of(table: pa.Table) -> list[bytes]:
     import pyarrow.compute as pc
 
-    parts = []
+    parts: list[_Coded] = []
     for name in sorted(set(table.column_names) - OUTSIDE_THE_ID):
         column = table[name].combine_chunks()
         if column.null_count == len(column):
             continue
-        tag, prefix = _TAGS[name], _PREFIXES[name].decode()
-        if tag in b"lm":
-            part = _framed_column(_joined_items(column), prefix)
-        else:
-            # Most columns repeat a few values, so each is encoded once.
-            numeric = column.view(pa.int64()) if tag in b"ft" else column
-            coded = (numeric.cast(pa.int8()) if tag == b"b" else numeric).dictionary_encode()
-            part = _framed_column(coded.dictionary.cast(pa.string()), prefix).take(coded.indices)
+        part = _coded(name, column)
+        if parts and len(parts[-1].texts) * len(part.texts) * _ROWS_FOR_A_COMBINATION <= len(column):
+            part = _combined(parts.pop(), part)
         parts.append(part)
     if not parts:
         return [blake3().digest()] * int(table.num_rows)
-    joined = pc.binary_join_element_wise(*parts, _text(""), null_handling="replace")
+    joined = pc.binary_join_element_wise(*(texts.take(codes) for texts, codes in parts), _text(""))
     ids, hasher = [], blake3()
     for encoded in joined.cast(pa.binary()).to_pylist():
         hasher.reset()
         hasher.update(encoded)
         ids.append(hasher.digest())
     return ids
+
+
+class _Coded(NamedTuple):
+    """Most columns repeat a few values, so each is encoded once. A null's text is empty."""
+
+    texts: pa.Array
+    codes: pa.Array
+
+
+def _coded(name: str, column: pa.Array) -> _Coded:
+    tag = _TAGS[name]
+    if tag in b"lm":
+        column = _joined_items(column)
+    elif tag in b"ftb":
+        column = column.cast(pa.int8()) if tag == b"b" else column.view(pa.int64())
+    coded = column.dictionary_encode(null_encoding="encode")
+    texts = _framed_column(coded.dictionary.cast(pa.string()), _PREFIXES[name].decode())
+    return _Coded(texts.fill_null(""), coded.indices)
+
+
+def _combined(left: _Coded, right: _Coded) -> _Coded:
+    """Two neighbouring columns as one, with a text for each pair of their values."""
+    import pyarrow.compute as pc
+
+    texts = [a + b for a, b in product(left.texts.to_pylist(), right.texts.to_pylist())]
+    codes = pc.add(pc.multiply(left.codes, pa.scalar(len(right.texts), pa.int32())), right.codes)
+    return _Coded(pa.array(texts, pa.string()), codes)
 
 
 def _text(value: str) -> pa.Scalar:

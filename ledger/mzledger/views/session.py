@@ -78,7 +78,7 @@ class Views:
                 self._connection.execute(_holding(name) if name in self._defined else as_table)
                 self._held.add(name)
             elif name not in self._defined:
-                self._connection.execute(statements[name])
+                self._connection.execute(_unbound(name, statements[name]))
             self._defined.add(name)
 
     def rows(self, query: str, parameters: Parameters = None) -> list[dict[str, Any]]:
@@ -129,6 +129,11 @@ class Views:
             raise LedgerError(str(error)) from None
 
 
+def _unbound(name: str, statement: str) -> str:
+    """Otherwise DuckDB would plan a view, and all below it, just to learn its columns."""
+    return statement.replace(f"CREATE VIEW {name} AS", f"CREATE VIEW {name} WITH (DEFER_BINDING) AS")
+
+
 def _holding(view: str) -> str:
     return f"CREATE TABLE _held_{view} AS FROM {view}; CREATE OR REPLACE VIEW {view} AS FROM _held_{view}"
 
@@ -172,10 +177,10 @@ def _connect(history: History, size: int, rules: int) -> duckdb.DuckDBPyConnecti
     connection.create_function("_files_held", lambda: len(kept[0]), [], duckdb.sqltypes.BIGINT)
     connection.execute("SET allowed_paths = ?", [[*paths, *map(_once_deleted, paths)]])
     connection.execute(
-        "SET TimeZone = 'UTC'; SET enable_progress_bar = false;"
+        "SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET parquet_metadata_cache = true;"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
-    connection.execute(events_view(paths, "_small_files" if small else None, size, rules))
+    connection.execute(_unbound("events", events_view(paths, "_small_files" if small else None, size, rules)))
     if size <= _MOST_EVENTS_HELD:
         connection.execute(_holding("events"))
     return connection

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from mzledger.cli.options import field_options, format_option, ledger_option, open_ledger
+from mzledger.cli.options import field_options, format_option, ledger_option, open_views
 from mzledger.cli.output import print_dicts, say
 from mzledger.cli.progress import shown_progress
 
@@ -84,7 +84,7 @@ def power(
         decision = Decision.model_validate({"rule": rule} | ({} if margin is None else {"margin": margin}))
     except ValidationError as error:
         raise click.UsageError(f"--{describe_keys(error)}") from None
-    pilot = pilot_of(open_ledger().views(), run, subject, family=family, model=model)
+    pilot = pilot_of(open_views(), run, subject, family=family, model=model)
     with shown_progress() as progress:
         designs = estimate_power(pilot, decision=decision, progress=progress, **design)
     print_dicts([each.as_row() for each in designs], output_format)

@@ -4,7 +4,7 @@ import click
 from click.core import ParameterSource
 
 from mzledger.cli.commands._scoring import metric_options, print_tabular, ranking_options, tag_values
-from mzledger.cli.options import one_of, only_options, open_ledger, reading_options
+from mzledger.cli.options import one_of, only_options, open_views, reading_options
 from mzledger.cli.output import print_dicts, print_json, print_text, say
 from mzledger.cli.progress import shown_progress
 from mzledger.text.escape import for_terminal
@@ -59,13 +59,13 @@ def command(
             )
     if every_pair and a is None:
         with shown_progress() as progress:
-            boards = leaderboards(open_ledger().views(at), progress=progress, **options)
+            boards = leaderboards(open_views(at), progress=progress, **options)
             pairs = [board.pairs for board in boards]
         print_tabular(pairs, output_format)
         return
     if every_pair or a is None or b is None:
         raise click.UsageError("give two names to compare, or --all and no name.")
-    found = compare(open_ledger().views(at), a, b, tags=tag_values(options.pop("tags")), **options)
+    found = compare(open_views(at), a, b, tags=tag_values(options.pop("tags")), **options)
     if output_format == "json":
         print_json(found.rows())
     elif output_format == "table":

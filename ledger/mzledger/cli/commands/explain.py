@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mzledger.cli.options import field_options, only_options, open_ledger, reading_options
+from mzledger.cli.options import field_options, only_options, open_views, reading_options
 from mzledger.cli.output import print_dicts, print_json, print_text
 from mzledger.text.escape import for_markdown, for_terminal
 
@@ -28,7 +28,7 @@ def command(at: str | None, output_format: str, **wanted: str | None) -> None:
     """
     from mzledger.audit.explanation import explain
 
-    found = explain(open_ledger().views(at), wanted)
+    found = explain(open_views(at), wanted)
     if output_format == "json":
         print_json(asdict(found))
     elif output_format == "csv":

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from mzledger.cli.commands._scoring import metric_options, print_tabular, ranking_options
-from mzledger.cli.options import at_option, formats, ledger_option, only_options, open_ledger
+from mzledger.cli.options import at_option, formats, ledger_option, only_options, open_views
 from mzledger.cli.progress import shown_progress
 
 
@@ -29,7 +29,7 @@ def command(at: str | None, output_format: str, **options: Any) -> None:
     from mzledger.statistics.leaderboards.selection import leaderboards
 
     with shown_progress() as progress:
-        found = leaderboards(open_ledger().views(at), progress=progress, **options)
+        found = leaderboards(open_views(at), progress=progress, **options)
     if found and output_format == "latex":
         click.echo("\n".join(board.to_latex() for board in found), nl=False)
     else:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mzledger.cli.options import open_ledger, reading_options
+from mzledger.cli.options import open_views, reading_options
 from mzledger.cli.output import print_rows, say
 
 _IN_OWN_COLUMNS = {"seq", "id", "recorded_at", "kind", "run", "task", "arm", "model", "seed"}
@@ -27,7 +27,7 @@ def command(run: str | None, kind: str | None, limit: int | None, at: str | None
     """
     from mzledger.exchange.export import streamed_rows
 
-    views = open_ledger().views(at)
+    views = open_views(at)
     matching = "FROM events WHERE coalesce(run = $run, $run IS NULL) AND coalesce(kind = lower($kind), true)"
     newest = f"FROM ({matching} ORDER BY seq DESC LIMIT {limit})" if limit else matching
     with views.query_errors():

@@ -7,7 +7,14 @@ import click
 
 from mzledger.cli.commands._plan_power import power
 from mzledger.cli.commands._stamps import stamp_options, take_and_print
-from mzledger.cli.options import existing_file, ledger_option, new_file, open_ledger, reading_options
+from mzledger.cli.options import (
+    existing_file,
+    ledger_option,
+    new_file,
+    open_ledger,
+    open_views,
+    reading_options,
+)
 from mzledger.cli.output import print_blocks, print_dicts, print_json, print_text, say
 from mzledger.errors import RefusedError
 from mzledger.text.escape import counted
@@ -169,7 +176,7 @@ def show(plan: str | None, at: str | None, output_format: str) -> None:
     from mzledger.reports.sections.plans import overview_table, status_blocks
     from mzledger.text.blocks import Heading
 
-    views = open_ledger().views(at)
+    views = open_views(at)
     entry = None if plan is None else plans.registered(views, plans.name_of(plan))
     listed = [row for row in overview(views) if entry is None or row["plan"] == entry.plan.name]
     if entry is None:

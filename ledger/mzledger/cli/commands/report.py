@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import click
 
-from mzledger.cli.options import named_ledger, open_ledger, reading_options
+from mzledger.cli.options import named_ledger, open_ledger, open_views, reading_options
 from mzledger.cli.output import print_json, print_rows, print_text
 from mzledger.cli.progress import shown_progress
 from mzledger.text.escape import counted
@@ -65,7 +65,7 @@ def _print_report(at: str | None, output_format: str, whole: bool) -> None:
     from mzledger.reports.summary import is_large, summary_blocks
     from mzledger.text.render import as_terminal_text
 
-    views = open_ledger().views(at)
+    views = open_views(at)
     if output_format == "csv":
         pooled = views.sql("FROM pooled ORDER BY ALL")
         print_rows(pooled.columns, pooled.fetchall(), output_format)

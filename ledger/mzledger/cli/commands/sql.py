@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mzledger.cli.options import max_download_option, named_ledger, open_ledger, reading_options
+from mzledger.cli.options import max_download_option, named_ledger, open_views, reading_options
 from mzledger.cli.output import print_rows
 from mzledger.cli.progress import shown_progress
 from mzledger.fetch.transport import is_remote
@@ -29,7 +29,7 @@ def command(query: str, at: str | None, max_download: int, output_format: str) -
     """
     from mzledger.exchange.export import streamed_rows
 
-    views = (_downloaded(max_download) if is_remote(named_ledger()) else open_ledger()).views(at)
+    views = _downloaded(max_download).views(at) if is_remote(named_ledger()) else open_views(at)
     with views.query_errors():
         relation = views.sql(sys.stdin.read() if query == "-" else query)
         rows = streamed_rows(relation)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import click
 
 from mzledger.cli.commands._scoring import NO_RESULT, print_tabular
-from mzledger.cli.options import one_of, only_options, open_ledger, reading_options
+from mzledger.cli.options import one_of, only_options, open_views, reading_options
 from mzledger.cli.output import say
 
 
@@ -32,7 +32,7 @@ def command(
     """
     from mzledger.statistics.leaderboards.task_stats import task_stats
 
-    found = task_stats(open_ledger().views(at), family=family, flag=flag and flag.replace("-", "_"))
+    found = task_stats(open_views(at), family=family, flag=flag and flag.replace("-", "_"))
     if output_format in ("json", "csv") or not found.tasks:
         for warning in found.warnings:
             say(f"warning: {warning}")

@@ -1,6 +1,6 @@
 import click
 
-from mzledger.cli.options import open_ledger, reading_options
+from mzledger.cli.options import open_views, reading_options
 from mzledger.cli.output import print_blocks, print_dicts, print_json
 from mzledger.cli.progress import shown_progress
 
@@ -23,7 +23,7 @@ def command(plan: str, at: str | None, output_format: str) -> None:
     from mzledger.verdict import verdict_of
 
     with shown_progress() as progress:
-        views = open_ledger().views(at)
+        views = open_views(at)
         verdict = verdict_of(views, name_of(plan), progress)
     if output_format == "json":
         print_json(verdict.as_json())

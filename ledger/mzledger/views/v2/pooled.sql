@@ -1,7 +1,7 @@
 -- Citable episodes, pooled only where family, task, digest, commit, arm, model and config all agree.
 -- n = working + disagreed + broke. What n leaves out stands beside it, and `works_floor` and
 -- `works_ceiling` give the rate had all of that failed, or worked. `cost_n` episodes have a known cost.
-CREATE MACRO _pool(heed_rulings) AS TABLE
+CREATE MACRO _pool(counted) AS TABLE
 WITH tallied AS MATERIALIZED (
     SELECT
         family, task, fixture_digest, "commit", arm, model, config,
@@ -19,7 +19,7 @@ WITH tallied AS MATERIALIZED (
         tally(kept AND cost_usd IS NOT NULL) AS cost_n,
         max(CASE WHEN NOT ruled_out AND NOT is_unrecorded(fixture_digest, "commit") THEN _recency(occurred_at, recorded_at, first_seq) END) AS recency,
         min(first_seq) AS first_seq
-    FROM (SELECT *, NOT (heed_rulings AND ruled_out) AS kept FROM _judged WHERE flag IS NULL)
+    FROM query_table(counted)
     GROUP BY family, task, fixture_digest, "commit", arm, model, config
 ),
 current_pair AS (
@@ -48,3 +48,11 @@ SELECT
     ratio(working + left_out, n + left_out) AS works_ceiling,
     facts, passed, superseded_by IS NOT NULL AS superseded, superseded_by, first_seq, cost_usd, cost_n
 FROM sized;
+
+CREATE VIEW pooled AS
+WITH counted AS (SELECT *, NOT ruled_out AS kept FROM _judged WHERE flag IS NULL)
+FROM _pool('counted');
+
+CREATE VIEW pooled_before_rulings AS
+WITH counted AS (SELECT *, true AS kept FROM _judged WHERE flag IS NULL)
+FROM _pool('counted');
