@@ -35,7 +35,8 @@ class _Language(Procedure, frozen=True):
     """An arm's `[suites.aider]`. The keys are described in docs/suites.md."""
 
     language: str
-    limits: Limits = Limits(seconds=180)
+    # The tests of bank-account start 1,000 threads, and their stacks count as memory.
+    limits: Limits = Limits(seconds=180, processes=1200, memory_mb=6144)
     edits: tuple[tuple[re.Pattern[str], str], ...] = ()
     noise: re.Pattern[str] = re.compile("")
     once: _Once | None = None
