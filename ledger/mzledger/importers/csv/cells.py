@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -22,6 +22,7 @@ _WORDS = {
 }
 OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split("|")}
 FLAGS = dict.fromkeys(_YES.split("|"), True) | dict.fromkeys(_NO.split("|"), False) | dict.fromkeys(NOTHING)
+RESOLUTIONS = {"": None} | {name: name for name in ("smoke", "coarse", "fine", "unstated")}
 
 _GUARDED = re.compile(r"""'([=+\-@0-9].*)(?<!')|="(.*)\"""", re.S)
 _SPOILT_HASH = re.compile(r"\d(?:[.,]\d+)?E[+-]\d+|\d[.,]\d+e\+\d+|\d{1,3}(?:,\d{3})+|\d{6,}[.,]0+")
@@ -45,27 +46,24 @@ def identifier(cell: str) -> str | None:
     """A commit or a digest, which stays text however much it looks like a number."""
     if _SPOILT_HASH.fullmatch(cell):
         raise ValueError(
-            "is what a spreadsheet makes of a hash that looks like a number; "
-            "format the column as text and enter it again, or give {map_value}"
+            "is a hash that a spreadsheet spoilt; format the column as text, or give {map_value}"
         )
     if cell.casefold() in (*NOTHING, "nan") or cell.startswith("unrecorded:"):
         return None
     return unicodedata.normalize("NFKC", text(cell))
 
 
-def flag(cell: str) -> bool | None:
-    if folded(cell) not in FLAGS:
-        raise ValueError("is neither true nor false; give {map_value}")
-    return FLAGS[folded(cell)]
+def word(meanings: Mapping[str, object], expected: str, cell: str) -> object:
+    if folded(cell) not in meanings:
+        raise ValueError(f"is not {expected}; give {{map_value}}")
+    return meanings[folded(cell)]
 
 
-def outcome(cell: str) -> str:
-    if folded(cell) not in OUTCOMES:
-        raise ValueError(
-            "is not an outcome; give {map_value} with pass, fail, timeout, error or skipped. For a count of "
-            "tests give --map passed=COLUMN --map facts=COLUMN, and for a graded score --map value=COLUMN"
-        )
-    return OUTCOMES[folded(cell)]
+def outcome(cell: str) -> object:
+    others = (
+        "for a count of tests give --map passed=COLUMN --map facts=COLUMN, for a grade --map value=COLUMN"
+    )
+    return word(OUTCOMES, f"an outcome, such as pass, fail, timeout, error or skipped ({others})", cell)
 
 
 def is_word(cell: str) -> bool:
@@ -76,9 +74,7 @@ def is_word(cell: str) -> bool:
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that a table's numbers show to be its decimal one. 1,234 shows nothing."""
     digits = (_GAPS.sub("", cell) for cell in cells if "." in cell or "," in cell)
-    shown = {
-        max(".,", key=each.rfind) for each in digits if each[-1:].isdigit() and not _GROUPED.fullmatch(each)
-    }
+    shown = {max(".,", key=n.rfind) for n in digits if n[-1:].isdigit() and not _GROUPED.fullmatch(n)}
     # Spreadsheets separate by commas only where the comma is not the decimal mark.
     return shown.pop() if len(shown) == 1 else "." if separator == "," and not shown else None
 
@@ -136,9 +132,7 @@ def moment(cell: str, order: str | None) -> datetime | None:
             }
         [only] = found
         return only.replace(tzinfo=only.tzinfo or UTC).astimezone(UTC)
-    raise ValueError(
-        "is not a date; write it like 2026-09-27 14:05, or leave dates out with --map occurred_at="
-    )
+    raise ValueError("is not a date; write it like 2026-09-27 14:05, or drop dates with --map occurred_at=")
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:

@@ -28,12 +28,9 @@ _CORE = {
 DETAILS = {
     "failed": "failures fails tests_failed failed_tests checks_failed n_failed num_failed fail_count",
     "cost_usd": "cost total_cost total_cost_usd usd",
-    "seconds": " ".join(
-        f"{n}_{u}" for n in ("duration", "time", "elapsed", "latency") for u in ("s", "sec", "seconds")
-    ),
+    "seconds": " ".join(f"{n}_s {n}_sec {n}_seconds" for n in ("duration", "time", "elapsed", "latency")),
     "duration_ms": "time_ms elapsed_ms latency_ms runtime_ms",
-    "cached_tokens": "",
-    "limit_hit": "",
+    **dict.fromkeys(("cached_tokens", "limit_hit"), ""),
 }
 """Unless it was named with --map, such a column that cannot be read is only a tag."""
 FIELDS = _CORE | DETAILS
@@ -57,14 +54,12 @@ def checked_map(given: Mapping[str, str]) -> dict[str, str]:
     """By field. COLUMN=FIELD is taken too, where only that reading names a field."""
     by_field = {}
     for left, right in given.items():
-        if plain(left) in _FIELD_NAMED:
-            by_field[_FIELD_NAMED[plain(left)]] = right
-        elif plain(right) in _FIELD_NAMED:
-            by_field[_FIELD_NAMED[plain(right)]] = left
-        else:
+        name, column = (left, right) if plain(left) in _FIELD_NAMED else (right, left)
+        if plain(name) not in _FIELD_NAMED:
             guess = closest(left, FIELDS)
             remedy = f"Did you mean {guess}?" if guess else f"The fields are: {', '.join(FIELDS)}."
             raise RefusedError(f"--map takes FIELD=COLUMN, and there is no field {quoted(left)}. {remedy}")
+        by_field[_FIELD_NAMED[plain(name)]] = column
     return by_field
 
 
@@ -96,27 +91,20 @@ def is_header(found: Mapping[str, list[int]]) -> bool:
 def positions_of(place: str, headings: Sequence[str], mapped: Mapping[str, str]) -> dict[str, int]:
     """Each field's column, or a message that says what is missing or ambiguous."""
     found = candidates(headings, mapped)
-    shown = ", ".join(quoted(heading.strip()) for heading in headings[:40] if heading.strip())
-    for field, column in mapped.items():
-        if column.strip() and field not in found:
-            raise RefusedError(
-                f"{place}: there is no column {quoted(column)} for {field}. The columns are: {shown}."
-            )
+    faults = [
+        f"there is no column {quoted(column)} for {field}"
+        for field, column in mapped.items()
+        if column.strip() and field not in found
+    ]
     if "task" not in found:
-        raise RefusedError(
-            f"{place}: no column names the task; give --map task=COLUMN, or --separator if the columns "
-            f"are not these: {shown}."
-        )
-    if not is_header(found):
-        raise RefusedError(
-            f"{place}: no column holds the result; give --map outcome=COLUMN for pass or fail, passed=COLUMN "
-            f"and facts=COLUMN for counts, or value=COLUMN for a graded score. The columns are: {shown}."
-        )
-    for field, positions in found.items():
-        if len(positions) > 1 and field not in DETAILS:
-            first, second = (quoted(headings[at].strip()) for at in positions[:2])
-            raise RefusedError(
-                f"{place}: both {first} and {second} could hold {field}; rename one, "
-                f"or give --map {field}=COLUMN."
-            )
+        faults.append("no column names the task; give --map task=COLUMN, or --separator")
+    elif not is_header(found):
+        ways = "for pass or fail, passed=COLUMN and facts=COLUMN for counts, or value=COLUMN for a grade"
+        faults.append(f"no column holds the result; give --map outcome=COLUMN {ways}")
+    for field in (field for field in found if len(found[field]) > 1 and field not in DETAILS):
+        both = " and ".join(quoted(headings[at]) for at in found[field][:2])
+        faults.append(f"both {both} could hold {field}; rename one, or give --map {field}=COLUMN")
+    if faults:
+        shown = ", ".join(map(quoted, filter(None, headings[:40])))
+        raise RefusedError(f"{place}: {faults[0]}. The columns are: {shown}.")
     return {field: positions[0] for field, positions in found.items() if len(positions) == 1}

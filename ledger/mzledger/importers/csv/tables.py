@@ -1,31 +1,27 @@
-"""A whole table: its options, its runs and its repeated rows."""
+"""From the rows of a table to runs of samples."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any
 
-from mzledger.errors import RefusedError
 from mzledger.events.entries import Entry
-from mzledger.events.models import Resolution
 from mzledger.importers.csv import cells
-from mzledger.importers.csv.columns import DETAILS, FIELDS, plain
-from mzledger.importers.csv.contradictions import refuse_contradictions
-from mzledger.importers.csv.rows import USAGE, Values, read_rows, sample_of
-from mzledger.importers.csv.sheets import MOST_ROWS, Sheet, sheet_of
-from mzledger.importers.csv.summaries import drop_summaries
+from mzledger.importers.csv.ambiguities import drop_summaries, refuse_contradictions
+from mzledger.importers.csv.columns import DETAILS, plain
+from mzledger.importers.csv.sheets import MOST_ROWS, Sheet, fill_down, replace_values, sheet_of
 from mzledger.importers.formats import FormatOption, importer
 from mzledger.importers.runs import Header, labelled, run_events
-from mzledger.importers.samples import Sample, Samples, content_digest
+from mzledger.importers.samples import Mark, Sample, Samples, content_digest
 from mzledger.importers.source import Source
+from mzledger.importers.tags import milliseconds
 from mzledger.validation_errors import quoted
 
 _PATTERNS = ("*.[cC][sS][vV]", "*.[tT][sS][vV]")
 _OPTIONS = (
-    FormatOption(
-        "map-value", "read a cell's text as another, as in wrong_answer=fail.", "[FIELD:]TEXT=VALUE"
-    ),
+    FormatOption("map-value", "read a cell's text as another, as in wrong=fail.", "[FIELD:]TEXT=VALUE"),
     FormatOption("skip-row", "leave out a line, or tasks by name, with * as a wildcard.", "LINE|NAME"),
     FormatOption("keep-row", "a task that looks like a note or a summary.", "NAME"),
     FormatOption("fill-down", "give a field's empty cells the value above.", "FIELD"),
@@ -35,6 +31,11 @@ _OPTIONS = (
     FormatOption("encoding", "the file's encoding. Default: UTF-8.", "NAME"),
     FormatOption("max-rows", f"the limit on rows. Default: {MOST_ROWS:,}.", "N"),
 )
+_USAGE = ("tokens", "prompt_tokens", "completion_tokens")
+_OF_A_SAMPLE = frozenset(Sample._fields)
+
+Values = dict[str, Any]
+"""A row's cells, read, by field. Empty ones are left out."""
 
 
 def _recognises(source: Source) -> bool:
@@ -43,114 +44,170 @@ def _recognises(source: Source) -> bool:
 
 @importer(_recognises, generic=True, options=_OPTIONS)
 def read(source: Source) -> Iterator[Entry]:
-    files = source.files(*_PATTERNS)
-    for file in files:
+    for file in (files := source.files(*_PATTERNS)):
         yield from _table(source, file, one_of_many=len(files) > 1)
 
 
 def _table(source: Source, file: Path, *, one_of_many: bool) -> Iterator[Entry]:
     sheet, options = sheet_of(source, file), source.options
-    _replace_values(source, sheet)
-    numbers = set(chain.from_iterable(map(sheet.column, ("value", "passed", "facts", *USAGE))))
-    sheet.mark = source.option("decimal-mark") or cells.decimal_mark(numbers, sheet.separator)
-    drop_summaries(source, sheet)
-    _fill_down(source, sheet)
+    replace_values(source, sheet)
+    numbers = {cell for field in ("value", "passed", "facts", *_USAGE) for cell in sheet.column(field)}
+    mark = source.option("decimal-mark") or cells.decimal_mark(numbers, sheet.separator)
+    drop_summaries(source, sheet, mark)
+    fill_down(source, sheet)
     refuse_contradictions(sheet)
-    stem = labelled(sheet.name.removesuffix(file.suffix), source)
-    runs: dict[str, list[tuple[int, Values]]] = {}
-    for line, row in read_rows(source, sheet):
+    stem, at = labelled(sheet.name.removesuffix(file.suffix), source), sheet.positions
+    columns, runs = _columns(source, sheet, mark), dict[str, dict[int, Values]]()
+    for line, *values in zip(sheet.rows, *columns.values(), strict=True):
+        row = {field: value for field, value in zip(columns, values, strict=True) if value is not None}
         # An episode has one commit, so each commit's rows are a run.
-        commit = None if "run" in sheet.positions else row.get("commit")
-        runs.setdefault(row.get("run") or (f"{stem}-{commit}" if commit else stem), []).append((line, row))
-    _say_how_it_was_read(source, sheet)
+        name = f"{stem}-{row['commit']}" if "commit" in row and "run" not in at else stem
+        runs.setdefault(row.get("run") or name, {})[line] = row
+    shown = {n: quoted(heading) for n, heading in enumerate(sheet.headings) if heading}
+    if guessed := [f"{shown[n]} as {name}" for name, n in at.items() if plain(shown[n]) != plain(name)]:
+        source.note(f"Read {', '.join(guessed)}.")
+    if others := [heading for n, heading in shown.items() if n not in at.values()]:
+        fate = "Kept as tags" if options.artefacts else "Left out"
+        source.note(f"{fate}: {', '.join(others[:20])}. --map FIELD=COLUMN gives a column a meaning.")
     for name, rows in runs.items():
         samples = Samples(source, _samples(source, sheet, rows))
-        flags = {(row.get("commit") or "").endswith("-dirty") or row.get("dirty") for _, row in rows}
+        flags = {row.get("commit", "").endswith("-dirty") or row.get("dirty") for row in rows.values()}
+        resolutions = {row["resolution"]: line for line, row in rows.items() if "resolution" in row}
+        if len(resolutions) > 1:
+            line = max(resolutions.values())
+            raise sheet.refusal(line, "follows another in one run; give --map run=COLUMN", "resolution")
         # Two arms or commits can well give the very same rows.
-        labels = (rows[0][1].get("run"), options.arm, options.model, options.commit, options.family)
+        labels = (rows[min(rows)].get("run"), options.arm, options.model, options.commit, options.family)
         header = Header(
             name,
             sheet.name,
             identity=content_digest("csv", *labels, samples.digest),
             may_grow=True,
-            named_by_source="run" in sheet.positions,
+            named_by_source="run" in at,
             one_of_many=one_of_many or len(runs) > 1,
             dirty=True if True in flags else False if flags == {False} else None,
-            resolution=_resolution(sheet, rows),
+            resolution=next(iter(resolutions), None),
         )
         yield from run_events(source, header, samples)
 
 
-def _replace_values(source: Source, sheet: Sheet) -> None:
-    """Without a field, --map-value is about outcomes, in any letter case, and * is any unknown word."""
-    for each in sorted(source.option_values("map-value"), key=lambda each: each.startswith("*=")):
-        left, equals, value = each.rpartition("=")
-        field, colon, text = left.partition(":")
-        if not equals:
-            raise RefusedError(f"--map-value takes TEXT=VALUE or FIELD:TEXT=VALUE, and not {quoted(each)}.")
-        is_named = colon and field in FIELDS
-        for name in sheet.positions.keys() & ({field} if is_named else {"outcome", "passed"}):
-            words = {cell: cells.folded(cell) for cell in set(sheet.column(name))}
-            unknown = {word for word in words.values() if word not in cells.OUTCOMES and word[0].isalpha()}
-            meant = unknown if left == "*" else {cells.folded(left)}
-            old = {text} if is_named else {cell for cell, word in words.items() if word in meant}
-            sheet.replaced.add((name, text))
-            for row in sheet.rows.values():
-                if row[sheet.positions[name]] in old:
-                    row[sheet.positions[name]] = value
+def _columns(source: Source, sheet: Sheet, mark: str | None) -> dict[str, list[Any]]:
+    order = source.option("date-order") or cells.date_order(set(sheet.column("occurred_at")))
+    whole = partial(cells.whole, mark=mark)
+    readers: dict[str, Callable[[str], object]] = {
+        **{name: partial(_name, source, name, {}) for name in ("task", "family", "arm", "model", "run")},
+        **dict.fromkeys(
+            ("seed", "attempt", "iterations", "facts", "failed", "cached_tokens", *_USAGE), whole
+        ),
+        **dict.fromkeys(("prompt", "reason", "config"), lambda cell: cells.text(cell) or None),
+        **dict.fromkeys(("commit", "fixture_digest"), cells.identifier),
+        **dict.fromkeys(("dirty", "clean"), partial(cells.word, cells.FLAGS, "true or false")),
+        "resolution": partial(cells.word, cells.RESOLUTIONS, "smoke, coarse, fine or unstated"),
+        "outcome": cells.outcome,
+        "occurred_at": partial(cells.moment, order=order),
+        "limit_hit": lambda cell: cell if cells.FLAGS.get(cells.folded(cell), True) else None,
+    }
+    for field in ("value", "cost_usd", "seconds", "duration_ms"):
+        own = field != "value" and cells.decimal_mark(set(sheet.column(field)), sheet.separator)
+        readers[field] = partial(cells.number, mark=source.option("decimal-mark") or own or mark)
+    columns: dict[str, list[Any]] = {}
+    for field in sorted(sheet.positions, key="passed".__eq__):
+        column, values = sheet.column(field), {}
+        if field == "passed":
+            # It is a count beside a total. Beside failures it is one too, unless it only says pass or fail.
+            pairs = zip(column, columns.get("failed", ()), strict=False)
+            counts = "facts" in columns or any(
+                n.isdigit() and n != "0" and (n != "1" or bad) for n, bad in pairs
+            )
+            readers[field] = (
+                (lambda c: (cells.outcome if cells.is_word(c) else whole)(c)) if counts else cells.outcome
+            )
+        try:
+            for cell in dict.fromkeys(column):
+                values[cell] = readers[field](cell)
+            columns[field] = [values[cell] for cell in column]
+        except ValueError as error:
+            refusal = sheet.refusal(list(sheet.rows)[column.index(cell)], str(error), field)
+            if field in sheet.mapped or field not in DETAILS:
+                raise refusal from None
+            source.note(f"A column is kept only as a tag, because {refusal}")
+            del sheet.positions[field]
+    return columns
 
 
-def _fill_down(source: Source, sheet: Sheet) -> None:
-    for field in source.option_values("fill-down"):
-        if field not in sheet.positions:
-            raise RefusedError(f"--fill-down takes a field of {sheet.name}: {', '.join(sheet.positions)}.")
-        at, above = sheet.positions[field], ""
-        for row in sheet.rows.values():
-            row[at] = above = row[at] or above
+def _name(source: Source, field: str, spellings: dict[str, str], cell: str) -> str | None:
+    name = unicodedata.normalize("NFC", cells.text(cell))
+    if not name and not getattr(source.options, field, None):
+        raise ValueError(f"names no {field}; where cells were merged, give --fill-down {field}")
+    usual = spellings.setdefault(cells.folded(name), name)
+    if usual != name and f"{field}:{cell}={cell}" not in source.option_values("map-value"):
+        raise ValueError(
+            f"differs from {quoted(usual)} only in letter case or punctuation; give {{map_value}}"
+        )
+    return name or None
 
 
-def _say_how_it_was_read(source: Source, sheet: Sheet) -> None:
-    headings, at = sheet.headings, sheet.positions
-    guessed = [
-        f"{quoted(headings[n])} as {field}" for field, n in at.items() if plain(headings[n]) != plain(field)
-    ]
-    others = [quoted(name) for n, name in enumerate(headings) if name and n not in at.values()]
-    if guessed:
-        source.note(f"Read {', '.join(guessed)}.")
-    if others:
-        fate = "Kept as tags" if source.options.artefacts else "Left out"
-        source.note(f"{fate}: {', '.join(others[:20])}. --map FIELD=COLUMN gives a column a meaning.")
-
-
-def _samples(source: Source, sheet: Sheet, rows: list[tuple[int, Values]]) -> Iterator[Sample]:
+def _samples(source: Source, sheet: Sheet, rows: dict[int, Values]) -> Iterator[Sample]:
     core = {at for field, at in sheet.positions.items() if field not in DETAILS}
     others = [(at, name) for at, name in enumerate(sheet.headings) if name and at not in core]
-    repeats: Counter[object] = Counter()
-    first: dict[object, int] = {}
-    for line, row in rows:
-        extra = {name: text for at, name in others if (text := sheet.rows[line][at])}
-        sample = sample_of(source, sheet, line, row, extra if source.options.artefacts else None)
-        cell = (sample.task, sample.family, sample.arm, sample.model, sample.config, sample.attempt)
-        if "seed" not in row:
-            repeats[cell] += 1
-            yield sample._replace(seed=repeats[cell])
-        elif (earlier := first.setdefault((*cell, sample.seed), line)) == line:
-            yield sample
+    repeats, first = Counter[object](), dict[object, int]()
+    for line, row in rows.items():
+        if not 0 <= row.get("iterations", 0) <= 1000:
+            raise sheet.refusal(line, "is outside 0 to 1,000; give {map_value}", "iterations")
+        if "seed" not in row and "seed" in sheet.positions:
+            raise sheet.refusal(
+                line, "is no seed; give --fill-down seed, or --map seed= to count rows", "seed"
+            )
+        fields = {field: value for field, value in row.items() if field in _OF_A_SAMPLE}
+        fields["marks"], fields["ended_by"] = _result(source, sheet, line, row)
+        if source.options.artefacts:
+            fields["extra"] = fields["tags"] = {
+                name: text for at, name in others if (text := sheet.rows[line][at])
+            }
+        if prompt := row.get("prompt"):
+            fields.update(content=content_digest(prompt.splitlines()), artefacts={"prompt": prompt})
+        fields["content"] = row.get("fixture_digest", fields.get("content"))
+        fields["commit"] = row["commit"].removesuffix("-dirty") if "commit" in row else None
+        fields["duration_ms"] = milliseconds(
+            row["duration_ms"] / 1000 if "duration_ms" in row else row.get("seconds")
+        )
+        cell = (*map(row.get, ("task", "family", "arm", "model", "config")), row.get("attempt", 1))
+        repeats[cell] += 1
+        if (earlier := first.setdefault((cell, fields.setdefault("seed", repeats[cell])), line)) == line:
+            yield Sample(f"{sheet.name} line {line}", usage={n: row[n] for n in _USAGE if n in row}, **fields)
         elif sheet.rows[earlier] == sheet.rows[line]:
-            source.mismatches.append(f"{sample.place} repeats line {earlier}, and counts once")
+            source.mismatches.append(f"{sheet.name} line {line} repeats line {earlier}, and counts once")
         else:
-            raise RefusedError(
-                f"{sample.place}: has the task, arm, model and seed of line {earlier}, but differs. "
-                "Map the column that tells them apart, as in --map arm=COLUMN or --map run=COLUMN."
+            remedy = "Map the column that tells them apart, as in --map arm=COLUMN or --map run=COLUMN"
+            raise sheet.refusal(
+                line, f"has the task, arm, model and seed of line {earlier}, but differs. {remedy}"
             )
 
 
-def _resolution(sheet: Sheet, rows: list[tuple[int, Values]]) -> str | None:
-    found = {row["resolution"].casefold(): line for line, row in rows if row.get("resolution")}
-    for position, (word, line) in enumerate(found.items()):
-        if word not in get_args(Resolution):
-            known = ", ".join(get_args(Resolution))
-            raise sheet.refusal(line, "resolution", f"is none of {known}; give {{map_value}}")
-        if position:
-            raise sheet.refusal(line, "resolution", "follows another in one run; give --map run=COLUMN")
-    return next(iter(found), None)
+def _result(source: Source, sheet: Sheet, line: int, row: Values) -> tuple[list[Mark], str | None]:
+    outcome, value, passed, facts = row.get("outcome"), row.get("value"), row.get("passed"), None
+    if isinstance(passed, str):
+        decides = outcome in (None, "unscored") or (outcome == "working" and passed != "unscored")
+        outcome, passed = passed if decides else outcome, None
+    elif passed is not None:
+        if (facts := row.get("facts")) in (None, passed) and "failed" in row:
+            facts = passed + row["failed"]
+        if facts is None or not 0 <= passed <= facts:
+            cause = (
+                "does not say of how many" if facts is None else f"is not between 0 and the {facts} checked"
+            )
+            raise sheet.refusal(line, f"{cause}; correct the row, or give --skip-row {line}", "passed")
+    if outcome in ("harness_error", "unreachable", "not_run"):
+        return [], None if outcome == "not_run" else outcome
+    if facts and outcome in ("working", "disagreed") and (outcome == "working") != (passed == facts):
+        stated = f"{sheet.name} line {line} states {'a pass' if outcome == 'working' else 'a failure'}"
+        source.mismatches.append(f"{stated}, and {passed} of {facts} passed; it counts as a failure")
+        facts += passed == facts
+    elif not facts and outcome in ("working", "disagreed"):
+        facts, passed = 1, int(outcome == "working")
+    has_none = facts is None and value is None and outcome != "broke"
+    reason = row.get("reason", "the table has no result for it" if has_none else None)
+    # Beside a column of results, a score is a grade even if it is only ever 0 or 1.
+    only_graded = "outcome" in sheet.positions or "passed" in sheet.positions
+    mark = Mark("table", facts, passed, value, outcome == "broke", reason=reason, only_graded=only_graded)
+    return [mark], None if "clean" not in row else "clean" if row["clean"] else "budget"
