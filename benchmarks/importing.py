@@ -4,6 +4,7 @@
 
 Each import is a new process and a new ledger, and its counts are checked afterwards. It exits 1 when a
 target is missed. The time target is scaled to the number of samples, apart from a second for starting up.
+On Linux the peak includes the processes that the import starts, as sampled twice a second.
 """
 
 import argparse
@@ -11,11 +12,14 @@ import gzip
 import json
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -66,8 +70,17 @@ def inspect_sample(task: int, seed: int, passes: bool) -> dict[str, Any]:
             ),
         ],
         "model_usage": {"synthetic": usage},
+        "started_at": STARTED,
+        "total_time": 90.0,
         "uuid": f"{task}-{seed}",
     }
+
+
+def texts(sample: Callable[[int, int, bool], dict[str, Any]], samples: int) -> Iterator[tuple[int, int, str]]:
+    """Each task and seed with its sample as JSON. Filling in a template is ten times as fast as encoding."""
+    templates = {passes: json.dumps(sample(987654, 876543, passes)) for passes in (False, True)}
+    for task, seed, passes in cells(samples):
+        yield task, seed, templates[passes].replace("876543", str(seed)).replace("987654", str(task))
 
 
 INSPECT_HEADER = {
@@ -79,19 +92,17 @@ INSPECT_HEADER = {
 def write_inspect(folder: Path, samples: int) -> None:
     from mzledger.importers.archives import zipfile
 
-    with zipfile.ZipFile(folder / "log.eval", "w", zipfile.ZIP_ZSTANDARD) as archive:
+    with zipfile.ZipFile(folder / "log.eval", "w", zipfile.ZIP_ZSTANDARD, compresslevel=1) as archive:
         archive.writestr("header.json", json.dumps(INSPECT_HEADER))
-        for task, seed, passes in cells(samples):
-            archive.writestr(
-                f"samples/{task}_epoch_{seed}.json", json.dumps(inspect_sample(task, seed, passes))
-            )
+        for task, seed, text in texts(inspect_sample, samples):
+            archive.writestr(f"samples/{task}_epoch_{seed}.json", text)
 
 
 def write_inspect_json(folder: Path, samples: int) -> None:
     with (folder / "log.json").open("w") as file:
         file.write(json.dumps(INSPECT_HEADER)[:-1] + ', "samples": [')
-        for number, cell in enumerate(cells(samples)):
-            file.write(("," if number else "") + json.dumps(inspect_sample(*cell)))
+        for number, (_, _, text) in enumerate(texts(inspect_sample, samples)):
+            file.write(("," if number else "") + text)
         file.write("]}")
 
 
@@ -232,11 +243,12 @@ def write_terminal_bench(folder: Path, samples: int) -> None:
 
 def write_harbor(folder: Path, samples: int) -> None:
     (folder / "result.json").write_text(json.dumps({"id": "synthetic", "n_total_trials": samples}))
-    for task, seed, passes in cells(samples):
-        trial = {
+
+    def trial(task: int, seed: int, passes: bool) -> dict[str, Any]:
+        return {
             "task_name": f"sums-{task}",
             "trial_name": f"sums-{task}__{seed}",
-            "task_checksum": f"{task:064x}",
+            "task_checksum": f"{task}" + "f" * 59,
             "config": {"environment": {f"setting_{n}": None for n in range(60)}},
             "agent_info": {"name": "synthetic", "version": "1", "model_info": {"name": "synthetic"}},
             "agent_result": {"n_input_tokens": 80, "n_output_tokens": 90, "cost_usd": 0.01},
@@ -244,8 +256,11 @@ def write_harbor(folder: Path, samples: int) -> None:
             "started_at": STARTED,
             "finished_at": FINISHED,
         }
-        (folder / f"sums-{task}__{seed}").mkdir()
-        (folder / f"sums-{task}__{seed}/result.json").write_text(json.dumps(trial))
+
+    for task, seed, text in texts(trial, samples):
+        os.mkdir(f"{folder}/sums-{task}__{seed}")
+        with open(f"{folder}/sums-{task}__{seed}/result.json", "wb", buffering=0) as file:
+            file.write(text.encode())
 
 
 def write_junit(folder: Path, samples: int) -> None:
@@ -278,6 +293,23 @@ SOURCES = {
 }
 
 
+def bytes_held(pid: int) -> int:
+    """By a process and those below it, with each shared page counted once. 0 if the system does not say."""
+    try:
+        own = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return 1024 * sum(map(int, own)) + sum(bytes_held(int(child)) for child in children)
+
+
+def most_bytes_held(pid: int, has_ended: threading.Event) -> int:
+    most = 0
+    while not has_ended.wait(0.5):
+        most = max(most, bytes_held(pid))
+    return most
+
+
 def measure(name: str, samples: int) -> tuple[float, float, float]:
     """Seconds by the clock, seconds of processor time, and peak megabytes."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -290,12 +322,14 @@ def measure(name: str, samples: int) -> tuple[float, float, float]:
         command = [sys.executable, "-m", "mzledger"]
         subprocess.run([*command, "init", ledger], check=True, capture_output=True)
         command += ["--ledger", str(ledger)]
-        with tempfile.TemporaryFile("w+") as output:
+        with tempfile.TemporaryFile("w+") as output, ThreadPoolExecutor() as watcher:
             start = time.perf_counter()
             process = subprocess.Popen(
                 [*command, "import", name.partition(".")[0], source], stdout=output, stderr=output
             )
+            held = watcher.submit(most_bytes_held, process.pid, has_ended := threading.Event())
             _, status, usage = os.wait4(process.pid, 0)
+            has_ended.set()
             seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
             if process.returncode:
                 output.seek(0)
@@ -304,7 +338,7 @@ def measure(name: str, samples: int) -> tuple[float, float, float]:
         [found] = json.loads(subprocess.check_output([*command, "sql", query, "--format", "json"]))
     if found != {"episodes": samples, "working": sum(passes for _, _, passes in cells(samples))}:
         sys.exit(f"{name}: the ledger has {found}, which is not what was written.")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak_bytes = max(held.result(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
     return seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6
 
 
