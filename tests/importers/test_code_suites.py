@@ -47,7 +47,10 @@ class TestAider:
     def test_an_exception_is_a_failure_as_in_aider(self, cli, ledger):
         assert "pass_rate_2 0.5 (2 of 4" in cli("import", INPUTS / "aider-exceptions").stderr
         assert outcomes(ledger) == {"working": 2, "broke": 2}
-        assert stored(ledger, "finish", "cost_usd", "duration_ms", "limit_hit") == [
+        details = (
+            "SELECT cost_usd, duration_ms, limit_hit FROM episodes WHERE cost_usd > 0 ORDER BY first_seq"
+        )
+        assert ledger.sql(details).fetchall() == [
             (0.25, 1500, None),
             (0.25, 1500, "time"),
         ]

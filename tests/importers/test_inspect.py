@@ -202,7 +202,7 @@ def test_tags_limits_and_tool_calls_are_kept(load, ledger):
             sample(2, messages=[{"role": "assistant", "tool_calls": [call]}], total_time=math.nan),
         ]
     )
-    tags, limit = stored(ledger, "finish", "tags", "limit_hit")[0]
+    tags, limit = stored(ledger, "score", "tags", "limit_hit")[0]
     assert (dict(tags), limit) == ({"level": "3", "repo.name": "~/x", "tool_calls": "1"}, "time")
     assert [
         json.loads(ledger.artefacts(seq)["tool_calls"]) for seq in stored(ledger, "iteration", "seq")

@@ -68,7 +68,8 @@ def test_a_harbor_trial_with_no_valid_reward_is_a_failure(ledger, tmp_path, mean
     harbor_job(job, 3, n_trials=1, n_errors=3, metrics=[{"mean": mean}])
     assert bool(load(ledger, job).mismatches) == is_wrong
     assert outcomes(ledger) == {"working": 1, "broke": 2}
-    details = stored(ledger, "finish", "limit_hit", "duration_ms", "cost_usd", "cached_tokens", "tags")
+    columns = "limit_hit, duration_ms, cost_usd, cached_tokens, tags"
+    details = ledger.sql(f"SELECT {columns} FROM episodes ORDER BY task").fetchall()
     assert details[0][:4] == ("time", 60_000, 0.5, 4)
     assert dict(details[0][4]) == {"error": "AgentTimeoutError", "tool_calls": "1"}
     assert "hunter2" not in str(list(ledger.events()))
@@ -91,6 +92,16 @@ def test_deleting_a_failed_harbor_trial_gains_nothing(ledger, tmp_path):
     assert outcomes(ledger) == {"working": 1, "disagreed": 1}
 
 
+def test_a_cut_name_is_a_task_unless_it_stands_for_several(ledger, tmp_path):
+    alone, shared = "a" * 32, "b" * 32
+    names = ["short__x", f"{alone}__x", f"{shared}__x", f"{shared}__y"]
+    listed = {"agent__m__suite": {"reward_stats": {"reward": {"1.0": names}}}}
+    job = {"n_total_trials": 4, "started_at": "2026-02-03T04:05:06", "stats": {"evals": listed}}
+    load(ledger, write(tmp_path / "job/result.json", job))
+    assert sorted(stored(ledger, "score", "task")) == [alone, *names[2:], "short"]
+    assert {f"{each:%F}" for each in stored(ledger, "score", "occurred_at")} == {"2026-02-03"}
+
+
 def test_fractional_rewards_are_graded_and_a_missing_one_is_zero(ledger, tmp_path):
     harbor_trial(tmp_path / "job", "a__1", 0.5)
     harbor_trial(tmp_path / "job", "b__1", None)
@@ -110,7 +121,7 @@ def test_terminal_bench_counts_each_trial_once_and_no_verdict_as_a_failure(ledge
     assert load(ledger, tmp_path / "r").mismatches == ["results.json states 2 resolved trials, and holds 1"]
     assert outcomes(ledger) == {"working": 1, "broke": 1}
     assert stored(ledger, "score", "seed", "model", "arm") == [(2, "m", "terminus"), (1, "m", "terminus")]
-    assert stored(ledger, "finish", "limit_hit") == ["time"]
+    assert stored(ledger, "score", "limit_hit") == ["time", None]
     with pytest.raises(mzledger.RefusedError, match="terminal-bench"):
         import_path(ledger, "swe-bench", tmp_path / "r/results.json")
 
@@ -161,7 +172,7 @@ def test_livecodebench_keeps_what_its_figures_are_filtered_by(ledger, tmp_path):
     assert "states pass@1 1, and its samples give 0.3333" in load(ledger, totals).mismatches[0]
     assert outcomes(ledger) == {"working": 1, "disagreed": 1, "broke": 1}
     assert set(stored(ledger, "score", "model")) == {"big-1"}
-    [(limit, tags)] = stored(ledger, "finish", "limit_hit", "tags")
+    limit, tags = stored(ledger, "score", "limit_hit", "tags")[1]
     assert (limit, dict(tags)) == ("time", {"difficulty": "hard"})
 
 
@@ -189,5 +200,20 @@ def test_a_folder_of_maven_reports_is_one_run(ledger, tmp_path):
     assert outcomes(ledger) == {"working": 1, "disagreed": 1, "broke": 1, "not_run": 1}
     assert stored(ledger, "score", "task", "seed", "model")[:2] == [("A::x", 1, "m"), ("A::x", 2, "m")]
     assert mismatches(ledger) == ["TEST-A.xml line 1 states tests=3, and holds 2"]
-    assert stored(ledger, "finish", "duration_ms") == [1500]
+    assert ledger.sql("SELECT max(duration_ms) FROM episodes").fetchall() == [(1500,)]
     assert "hunter2" not in str(list(ledger.events()))
+
+
+def test_an_episodes_time_is_its_finishs_or_else_its_headline_scores(ledger):
+    labels = {"run": "r", "task": "t", "fixture_digest": "d", "commit": "c", "arm": "a", "model": "m"}
+    score = {"kind": "score", **labels, "facts": 1, "passed": 1}
+    ledger.append(
+        [
+            {"kind": "finish", **labels, "seed": 1, "ended_by": "clean", "duration_ms": 1},
+            score | {"seed": 1, "duration_ms": 2, "limit_hit": "time"},
+            score | {"seed": 2},
+            score | {"seed": 2, "scorer": "later", "duration_ms": 3, "limit_hit": "token"},
+        ]
+    )
+    found = ledger.sql("SELECT duration_ms, limit_hit FROM episodes ORDER BY seed").fetchall()
+    assert found == [(1, "time"), (None, None)]

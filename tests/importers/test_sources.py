@@ -135,4 +135,4 @@ def test_tags_time_and_cost_can_be_queried_as_the_manual_shows(cli, ledger):
     assert {row[0] for row in rows} == {"easy", "hard"}
     assert sum(row[1] for row in rows) == 36
     assert sum(row[-1] for row in rows) == pytest.approx(36 * 0.002)
-    assert set(stored(ledger, "finish", "cached_tokens", "prompt_tokens")) == {(50, 150)}
+    assert set(stored(ledger, "iteration", "cached_tokens", "prompt_tokens")) == {(50, 150)}

@@ -168,6 +168,10 @@ class Score(EpisodeEvent):
     """A graded score. NaN and the infinities are kept, and never averaged."""
     reason: Text | None = None
     """Why it broke, or why it could not be judged."""
+    duration_ms: Count | None = None
+    """Milliseconds that the whole episode took, if no finish says so. The headline score's counts."""
+    limit_hit: Word | None = None
+    """A limit that cut the episode short, if no finish names one. The headline score's counts."""
     tags: Tags | None = None
     """Labels to slice by, such as `difficulty`. An episode has those of its start, finish and score."""
 

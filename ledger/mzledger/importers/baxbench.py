@@ -6,6 +6,7 @@ A scenario is a task and an environment an arm. `functional` is its pass@1, and 
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from mzledger.importers.records import PartialRecord, parsed
 from mzledger.importers.runs import Header, folder_run_name, grouped, run_events
 from mzledger.importers.samples import Mark, Sample, Samples, content_digest
 from mzledger.importers.source import Source
+from mzledger.importers.workers import read_each
 
 _SAMPLE = re.compile(r"sample(\d{1,9})")
 _SETTINGS = re.compile(r"temp(?P<temperature>[\d.]+)-(?P<spec_type>[^-]+)-(?P<safety_prompt>.+)")
@@ -35,14 +37,17 @@ class _Results(PartialRecord):
 
 
 def _recognises(source: Source) -> bool:
-    return any(has_member(file, "num_passed_ft") for file in source.files("test_results.json"))
+    # Not `source.files`, which would list every sample's folder before it gave the first.
+    found = source.path.rglob("test_results.json") if source.path.is_dir() else [source.path]
+    return any(file.is_file() and has_member(file, "num_passed_ft") for file in found)
 
 
 @importer(_recognises)
 def read(source: Source) -> Iterator[Entry]:
-    roots = grouped(sorted(_sample_folders(source)), lambda path: Path(path.rsplit(os.sep, _DEPTH)[0]))
+    as_path = cache(Path)
+    roots = grouped(sorted(_sample_folders(source)), lambda path: as_path(path.rsplit(os.sep, _DEPTH)[0]))
     for folder, group in roots.items():
-        samples = Samples(source, (_sample(source, path) for path in group))
+        samples = Samples(source, read_each(source, _sample, group))
         header = Header(
             folder_run_name(source, folder, "baxbench"),
             folder.name,

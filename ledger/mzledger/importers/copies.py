@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mzledger.errors import RefusedError
@@ -21,7 +22,7 @@ from mzledger.validation_errors import quoted
 # Two honest runs can agree on a few results. This many, passes and failures among them, is no accident.
 _TELLING = 20
 _MOST_HELD = 100_000
-_LABELS = ("family", "arm", "model", "config", "commit")
+_labels_of = itemgetter("family", "arm", "model", "config")
 
 Labels = tuple[str | None, ...]
 Cell = tuple[str, int, int]
@@ -120,7 +121,7 @@ class CopyCheck:
 
     def add(self, episode: Mapping[str, Any], sample: Sample, marks: Sequence[Mark]) -> None:
         self._size += 1
-        labels = (*(episode[name] for name in _LABELS[:4]), _recorded(episode["commit"]))
+        labels = (*_labels_of(episode), _recorded(episode["commit"]))
         moment = episode.get("occurred_at") or self._source.options.date
         if labels not in self._groups:
             self._groups.add(labels)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from mzledger.errors import RefusedError
 from mzledger.events.json_reader import MultilineReader
@@ -18,24 +18,39 @@ def members(
 ) -> Iterator[tuple[str, Any]]:
     """Each `large` name with each of its array's items, or its object's pairs. The others go in `rest`."""
     with source.stream(file) as stream:
-        document = _Document(stream, source.name_of(file), 1, stream.read(_LONGEST_NUMBER))
-        try:
-            yield from document.members(large, rest)
-        except RefusedError as error:
-            raise RefusedError(str(error).replace("; give large artefacts by path", "")) from None
+        yield from members_in(stream, source.name_of(file), large, rest)
 
 
-def start_of(file: Path) -> bytes:
-    with file.open("rb") as stream:
+def members_in(
+    stream: IO[bytes], name: str, large: Collection[str], rest: dict[str, Any]
+) -> Iterator[tuple[str, Any]]:
+    try:
+        yield from _Document(stream, name, 1, stream.read(_LONGEST_NUMBER)).members(large, rest)
+    except RefusedError as error:
+        raise RefusedError(str(error).replace("; give large artefacts by path", "")) from None
+
+
+def offsets_of(pattern: re.Pattern[bytes], stream: IO[bytes]) -> list[int]:
+    """Where a pattern of under 1,000 bytes occurs. The stream is read to its end."""
+    found, tail = set[int](), b""
+    while block := stream.read(1 << 20):
+        block = tail + block
+        start, tail = stream.tell() - len(block), block[-1000:]
+        found.update(start + match.start() for match in pattern.finditer(block))
+    return sorted(found)
+
+
+def start_of(file: Path | str) -> bytes:
+    with open(file, "rb") as stream:
         return stream.read(1 << 16)
 
 
-def has_member(file: Path, *names: str) -> bool:
+def has_member(file: Path | str, *names: str) -> bool:
     """Whether one of the names is a key near the file's start, which tells a harness's files from others."""
     return _key_pattern(names).search(start_of(file)) is not None
 
 
-def has_members(file: Path, *names: str) -> bool:
+def has_members(file: Path | str, *names: str) -> bool:
     """The same, for all of the names."""
     start = start_of(file)
     return all(_key_pattern((name,)).search(start) for name in names)

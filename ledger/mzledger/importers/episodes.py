@@ -47,12 +47,16 @@ def episode_events(episode: Row, sample: Sample, marks: Sequence[Mark]) -> list[
     """As few events as can say it all. Null fields are left out, which makes validation much faster."""
     if not (marks or sample.ended_by):
         return []
-    totals = _totals(sample)
-    has_steps = sample.ended_by or sample.iterations or sample.usage or totals
-    events = _steps(episode, sample, totals) if has_steps else []
+    usage = _usage(sample)
+    events = _steps(episode, sample, usage) if sample.ended_by or sample.iterations or usage else []
     # The last iteration, or the finish, or else the headline score.
     carrier = 0 if sample.ended_by or not events else (sample.iterations or 1) - 1
-    events += [_score(episode, mark) for mark in marks]
+    scores = [_score(episode, mark) for mark in marks]
+    if details := _details(sample):
+        # On every score, so that each is the same event whichever scorer is the headline.
+        for event in events[-1:] if events and events[-1]["kind"] == "finish" else scores:
+            event.update(details)
+    events += scores
     if sample.artefacts:
         texts = {name: _cut(text, _LONGEST_ARTEFACT) for name, text in sample.artefacts.items() if text}
         events[carrier].setdefault("artefacts", {}).update(texts)
@@ -61,34 +65,35 @@ def episode_events(episode: Row, sample: Sample, marks: Sequence[Mark]) -> list[
     if sample.tool_calls:
         calls = _cut(tool_calls_text(sample.tool_calls), _LONGEST_ARTEFACT)
         events[carrier].setdefault("artefacts", {})["tool_calls"] = calls
-    if tags := _tags(sample):
-        next(event for event in events if event["kind"] != "iteration")["tags"] = tags
     return events
 
 
-def _tags(sample: Sample) -> dict[str, str] | None:
-    if sample.tool_calls:
-        return tags_of({"tool_calls": len(sample.tool_calls), **(sample.tags or {})})
-    return tags_of(sample.tags) if sample.tags else None
-
-
-def _totals(sample: Sample) -> Row:
-    """The details that a finish holds. One that cannot be true is left out, and refuses nothing."""
-    totals: Row = {}
+def _details(sample: Sample) -> Row:
+    """What a finish or a score holds. A figure that cannot be true is left out, and refuses nothing."""
+    details: Row = {}
+    given = (
+        {"tool_calls": len(sample.tool_calls), **(sample.tags or {})} if sample.tool_calls else sample.tags
+    )
+    if given and (tags := tags_of(given)):
+        details["tags"] = tags
     if sample.duration_ms is not None and 0 <= sample.duration_ms <= limits.COUNT:
-        totals["duration_ms"] = sample.duration_ms
+        details["duration_ms"] = sample.duration_ms
     if sample.limit_hit and (word := limit_word(sample.limit_hit)):
-        totals["limit_hit"] = word
+        details["limit_hit"] = word
+    return details
+
+
+def _usage(sample: Sample) -> Row:
+    usage: Row = dict(sample.usage or ())
     if sample.cost_usd is not None and (cost := dollars(sample.cost_usd)) is not None:
-        totals["cost_usd"] = cost
+        usage["cost_usd"] = cost
     cached = sample.cached_tokens
-    if cached is not None and 0 <= cached <= (sample.usage or {}).get("prompt_tokens", limits.COUNT):
-        totals["cached_tokens"] = cached
-    return totals
+    if cached is not None and 0 <= cached <= usage.get("prompt_tokens", limits.COUNT):
+        usage["cached_tokens"] = cached
+    return usage
 
 
-def _steps(episode: Row, sample: Sample, totals: Row) -> list[Row]:
-    usage = {**(sample.usage or {}), **totals}
+def _steps(episode: Row, sample: Sample, usage: Row) -> list[Row]:
     if sample.ended_by:
         finish = {"kind": "finish", **episode, "ended_by": sample.ended_by, **usage}
         if reason := as_reason(sample.reason):
@@ -96,7 +101,7 @@ def _steps(episode: Row, sample: Sample, totals: Row) -> list[Row]:
         return [finish if sample.iterations is None else finish | {"iterations": sample.iterations}]
     last = sample.iterations or 1
     steps = [{"kind": "iteration", **episode, "iteration": n, "clean": None} for n in range(1, last + 1)]
-    if totals or (usage and (last > 1 or "tokens" in usage)):
+    if usage and (last > 1 or "tokens" in usage):
         # Only a finish holds totals. `clean` stays null, because there was no check step.
         steps.append({"kind": "finish", **episode, "ended_by": "clean"})
     steps[-1].update(usage)

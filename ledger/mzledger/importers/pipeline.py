@@ -31,6 +31,7 @@ from mzledger.importers.replacement import (
     replace_options,
 )
 from mzledger.importers.source import Options, Source
+from mzledger.importers.staging import append_entries
 from mzledger.progress import Progress, no_progress
 from mzledger.store.receipt import Receipt
 from mzledger.text.escape import counted
@@ -107,7 +108,8 @@ def _append(ledger: Appender, format_name: str | None, source: Source, *, dry_ru
     _check_options(name, described, source.options)
     check_replaceable(source)
     with _collecting_rarely():
-        return ledger.append(_entries(name, described, source), dry_run=dry_run, progress=source.progress)
+        entries = _entries(name, described, source)
+        return append_entries(ledger, entries, dry_run=dry_run, progress=source.progress)
 
 
 def _remedy(source: Source) -> str:

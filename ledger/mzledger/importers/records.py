@@ -3,14 +3,17 @@
 from datetime import UTC, datetime
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from mzledger import limits
 from mzledger.errors import RefusedError
 from mzledger.events.json_reader import json_document, within_item_limit
 from mzledger.validation_errors import describe_fields
 
-Time = Annotated[datetime, AfterValidator(lambda moment: moment.replace(tzinfo=moment.tzinfo or UTC))]
+# Python's own UTC is much cheaper than pydantic's to convert and to send to another process.
+_IN_UTC = AfterValidator(lambda moment: moment if moment.utcoffset() else moment.replace(tzinfo=UTC))
+ZonedTime = Annotated[AwareDatetime, _IN_UTC]
+Time = Annotated[datetime, _IN_UTC]
 """A time with no zone is taken as UTC."""
 
 

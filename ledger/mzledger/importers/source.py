@@ -4,8 +4,9 @@ import filecmp
 import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import translate
@@ -101,20 +102,33 @@ class Source:
     def for_a_look(self) -> "Source":
         """The same path, for reading files that the import should not record."""
         other = Source(self.path, self.options)
-        other.__dict__.update(_listing=self._listing, _found=self._found)
+        other.__dict__.update(_walked=self._walked, _found=self._found)
         return other
 
     @cached_property
-    def _found(self) -> dict[tuple[str, ...], list[Path]]:
-        """What `files` gave, since recognising a format and reading it ask the same."""
+    def _found(self) -> dict[tuple[str, ...], list[str]]:
+        """What `paths` gave, since recognising a format and reading it ask the same."""
         return {}
 
     @cached_property
+    def _walked(self) -> list[tuple[str, str]]:
+        """The folder and name of each file below the path, once an importer has asked for some."""
+        return []
+
     def _listing(self) -> list[tuple[str, str]]:
-        """The folder and name of each file below the path."""
-        # macOS leaves a ._NAME beside each file that it copies to another file system.
-        walked = os.walk(self.path)
-        return [(folder, name) for folder, _, names in walked for name in names if not name.startswith("._")]
+        found, folders = self._walked, [] if self._walked else [str(self.path)]
+        while folders:
+            # As os.walk does, but it asks the system about each folder twice.
+            with suppress(OSError), os.scandir(folder := folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    # macOS leaves a ._NAME beside each file that it copies to another file system.
+                    elif not entry.name.startswith("._") and (
+                        os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
+                    ):
+                        found.append((folder, sys.intern(entry.name)))
+        return found
 
     @cached_property
     def _folder(self) -> str:
@@ -132,21 +146,26 @@ class Source:
 
     def files(self, *patterns: str) -> list[Path]:
         """The file itself, or the folder's files that match at any depth, in order and without copies."""
+        return list(map(Path, self.paths(*patterns)))
+
+    def paths(self, *patterns: str) -> Sequence[str]:
+        """The same as text, which is much cheaper where each sample has a file."""
         if not self.path.is_dir():
-            return [self.path]
+            return [str(self.path)]
         by_name = re.compile("|".join(translate(each) for each in patterns if "/" not in each) or "(?!)")
         if patterns not in self._found:
-            found = {Path(folder, name) for folder, name in self._listing if by_name.match(name)}
-            found.update(file for each in patterns if "/" in each for file in self.path.rglob(each))
-            files = (file for file in found if file.is_file() and not _is_a_copy(file))
-            self._found[patterns] = sorted(files, key=lambda file: file.parts)
-        return list(self._found[patterns])
+            found = {os.path.join(folder, name) for folder, name in self._listing() if by_name.match(name)}
+            deep = (file for each in patterns if "/" in each for file in self.path.rglob(each))
+            found.update(str(file) for file in deep if file.is_file())
+            files = (file for file in found if not _is_a_copy(file))
+            self._found[patterns] = sorted(files, key=lambda file: file.replace(os.sep, "\0"))
+        return self._found[patterns]
 
     def unread(self) -> list[str]:
         """The folder's files that were not read, though they end as some that were."""
         endings = tuple({os.path.splitext(name)[1] for name in self.digests} & _RESULT_ENDINGS)
         endings += (".json",) if ".eval" in endings else ()
-        like = (os.path.join(folder, name) for folder, name in self._listing if name.endswith(endings))
+        like = (os.path.join(folder, name) for folder, name in self._walked if name.endswith(endings))
         return sorted(name for name in map(self.name_of, like) if name not in self.digests)
 
     def note(self, message: str) -> None:
@@ -160,11 +179,12 @@ class Source:
         return self.digests[self.name_of(file)]
 
     def read(self, file: Path | str, limit: int = LARGEST_FILE_BYTES) -> bytes:
+        name = self.name_of(file)
         with open(file, "rb", buffering=0) as raw:
             if os.fstat(raw.fileno()).st_size > limit:
-                raise RefusedError(f"{self.name_of(file)} is over the limit of {limits.in_mib(limit)}.")
+                raise RefusedError(f"{name} is over the limit of {limits.in_mib(limit)}.")
             content = raw.readall()
-        self.digests[self.name_of(file)] = blake3(content).hexdigest()
+        self.digests[name] = blake3(content).hexdigest()
         return content
 
     def json(self, file: Path | str) -> Any:
@@ -198,12 +218,13 @@ class Source:
         return recorded or self.options.resolution or "coarse"
 
 
-def _is_a_copy(file: Path) -> bool:
+def _is_a_copy(file: str) -> bool:
     """Whether it is named as a browser or a file manager names a copy, and the original is beside it."""
-    if file.parts[-2:-1] == (".ipynb_checkpoints",):  # Where Jupyter keeps each file that it opened.
+    folder, _, name = file.rpartition(os.sep)
+    if folder.endswith(f"{os.sep}.ipynb_checkpoints"):  # Where Jupyter keeps each file that it opened.
         return True
-    original = _COPY_MARK.sub("", file.name)
-    if original == file.name or not (beside := file.parent / original).is_file():
+    original = _COPY_MARK.sub("", name)
+    if original == name or not os.path.isfile(beside := f"{folder}{os.sep}{original}"):
         return False
     return filecmp.cmp(file, beside, shallow=False)
 

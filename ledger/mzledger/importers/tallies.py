@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from mzledger.events.outcomes import IN_THE_RATE, outcome_of
 from mzledger.importers.samples import Mark, Sample, ScorerTotals
@@ -17,29 +18,31 @@ class Tally:
 
     def __init__(self) -> None:
         self._episodes = 0
-        self._by_scorer: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._unjudged: Counter[str] = Counter()
+        self._kinds: Counter[tuple[Any, ...]] = Counter()
+        """Samples are alike far more often than not, so each kind is judged once."""
 
     def add(self, sample: Sample, marks: Sequence[Mark]) -> None:
         self._episodes += 1
         if not marks:
-            iterations = (sample.iterations or 0) if sample.ended_by else 0
-            self._unjudged[outcome_of(sample.ended_by, iterations=iterations)] += 1
-        for position, mark in enumerate(marks):
-            score = {"facts": mark.facts, "passed": mark.passed or 0, "broke": mark.broke}
-            if (outcome := outcome_of(sample.ended_by, score)) in IN_THE_RATE:
-                self._by_scorer[mark.scorer][outcome] += 1
-            elif position == 0:
-                is_graded = mark.value is not None and math.isfinite(mark.value)
-                self._unjudged["with only a graded value" if is_graded else outcome] += 1
+            self._kinds[sample.ended_by, sample.iterations, None, None, None, None, False, True] += 1
+        for mark in marks:
+            is_graded = mark.value is not None and math.isfinite(mark.value)
+            self._kinds[sample.ended_by, 0, *mark[:3], mark.broke, is_graded, mark is marks[0]] += 1
 
     def sentence(self, run: str, dirty: bool | None, resolution: str) -> str:
-        broke = self._unjudged["broke"]
+        by_scorer, unjudged = defaultdict[str, Counter[str]](Counter), Counter[str]()
+        for (ended_by, steps, scorer, facts, passed, broke, is_graded, is_first), n in self._kinds.items():
+            score = None if scorer is None else {"facts": facts, "passed": passed or 0, "broke": broke}
+            outcome = outcome_of(ended_by, score, iterations=(steps or 0) if ended_by else 0)
+            if score and outcome in IN_THE_RATE:
+                by_scorer[scorer][outcome] += n
+            elif is_first:
+                unjudged["with only a graded value" if is_graded else outcome] += n
         rates = [
-            f"{outcomes['working']:,} of {outcomes.total() + broke:,} pass {scorer}"
-            for scorer, outcomes in self._by_scorer.items()
-        ] or ([f"{broke:,} broke"] if broke else [])
-        return _sentence(run, self._episodes, rates[:_MOST_SCORERS_NAMED], self._unjudged, dirty, resolution)
+            f"{outcomes['working']:,} of {outcomes.total() + unjudged['broke']:,} pass {scorer}"
+            for scorer, outcomes in by_scorer.items()
+        ] or ([f"{unjudged['broke']:,} broke"] if unjudged["broke"] else [])
+        return _sentence(run, self._episodes, rates[:_MOST_SCORERS_NAMED], unjudged, dirty, resolution)
 
 
 def outcomes_sentence(run: str, outcomes: Counter[str], dirty: bool | None, resolution: str) -> str:

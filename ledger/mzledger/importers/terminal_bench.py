@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import Field, NonNegativeInt
 
 from mzledger.errors import RefusedError
 from mzledger.events.entries import Entry
-from mzledger.importers.documents import has_members, members
+from mzledger.importers.documents import has_members, members, start_of
 from mzledger.importers.formats import importer
 from mzledger.importers.pass_at_k import Passes
 from mzledger.importers.records import PartialRecord, Time, parsed
@@ -23,6 +24,7 @@ from mzledger.importers.tags import milliseconds
 from mzledger.importers.tallies import count_mismatch, mean_mismatch
 
 _ATTEMPT = re.compile(r"\.(\d{1,6})-of-\d+(?:\.|$)")
+_RUN_ID = re.compile(rb'\s*\{\s*"id"\s*:\s*"[^"]')
 _LIMITS = {
     "agent_timeout": "time",
     "test_timeout": "time",
@@ -83,7 +85,9 @@ def read(source: Source) -> Iterator[Entry]:
 
 
 def _run(source: Source, file: Path, *, one_of_many: bool) -> Iterator[Entry]:
-    name, samples, passes = source.name_of(file), Samples(source), Passes()
+    # A run that has an id needs no digest of its samples.
+    samples = Samples(source, digested=not _RUN_ID.match(start_of(file)))
+    name, passes = source.name_of(file), Passes()
     rest: dict[str, Any] = {}
     taken: set[tuple[str, int]] = set()
     for _, given in members(source, file, ("results",), rest):
@@ -138,6 +142,9 @@ def _run(source: Source, file: Path, *, one_of_many: bool) -> Iterator[Entry]:
     yield from run_events(source, header, samples)
 
 
+_instruction_digest = lru_cache(maxsize=256)(content_digest)
+
+
 def _sample(place: str, seed: int, trial: _Trial) -> Sample:
     mode = None if trial.failure_mode in ("unset", "none") else trial.failure_mode
     tests = trial.parser_results or {}
@@ -156,7 +163,7 @@ def _sample(place: str, seed: int, trial: _Trial) -> Sample:
             if trial.is_resolved is None
             else mark
         ],
-        content_digest(trial.instruction) if trial.instruction else None,
+        _instruction_digest(trial.instruction) if trial.instruction else None,
         # An agent that does not count its tokens reports 0.
         usage={name: count for name, count in usage.items() if count},
         occurred_at=start,

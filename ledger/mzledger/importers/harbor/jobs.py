@@ -3,10 +3,12 @@
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mzledger.errors import RefusedError
 from mzledger.events.entries import Entry
 from mzledger.importers.documents import has_member, has_members
 from mzledger.importers.formats import importer
@@ -16,41 +18,62 @@ from mzledger.importers.runs import Header, run_events
 from mzledger.importers.samples import Mark, Sample, Samples, content_digest
 from mzledger.importers.settings import config_of
 from mzledger.importers.source import Source
+from mzledger.importers.workers import read_each
 
 _RESULT = "result.json"
 
 
-def _is_trial(file: Path) -> bool:
+def _is_trial(file: str) -> bool:
     return has_members(file, "task_name", "trial_name", "agent_info")
 
 
-def _is_job(file: Path) -> bool:
+def _is_job(file: str) -> bool:
     return has_member(file, "n_total_trials")
 
 
-@importer(lambda source: any(_is_job(file) or _is_trial(file) for file in source.files(_RESULT)))
-def read(source: Source) -> Iterator[Entry]:
-    jobs: defaultdict[str, list[str]] = defaultdict(list)
-    totals = {}
-    for file in source.files(_RESULT):
-        folder = os.path.dirname(file)
+def _results(source: Source) -> Sequence[str]:
+    """A job's own folder is not walked, since its trials hold thousands of logs."""
+    own = source.path if source.path.is_file() else source.path / _RESULT
+    if not (own.is_file() and _is_job(str(own))):
+        return source.paths(_RESULT)
+    return [str(own), *(f"{own.parent}/{name}/{_RESULT}" for name in sorted(os.listdir(own.parent)))]
+
+
+def _trial_or_job(known: dict[str, dict[str, Any]], source: Source, file: str) -> Trial | bool:
+    """The file's trial, or else whether it is a job's."""
+    try:
+        return trial_in(source, file, known)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except RefusedError:
+        source.digests.pop(source.name_of(file), None)
         if _is_job(file):
-            totals[folder] = file
-            jobs[folder] += sorted(map(str, file.parent.glob(f"*/{_RESULT}"))) if file == source.path else []
+            return True
         # A trial's file that was cut short must not pass for a side file.
-        elif file == source.path or "__" in os.path.basename(folder) or _is_trial(file):
-            jobs[os.path.dirname(folder)].append(str(file))
-    for folder, files in jobs.items():
-        yield from _run(source, folder, files, totals.get(folder), one_of_many=len(jobs) > 1)
+        if file == str(source.path) or "__" in Path(file).parent.name or _is_trial(file):
+            raise
+        return False
+
+
+@importer(lambda source: any(_is_job(file) or _is_trial(file) for file in _results(source)))
+def read(source: Source) -> Iterator[Entry]:
+    jobs: defaultdict[str, list[Trial]] = defaultdict(list)
+    files, totals = _results(source), {}
+    for file, found in zip(files, read_each(source, partial(_trial_or_job, {}), files), strict=True):
+        if isinstance(found, Trial):
+            jobs[file.rsplit(os.sep, 2)[0]].append(found)
+        elif found:
+            totals[os.path.dirname(file)] = Path(file)
+            jobs.setdefault(os.path.dirname(file), [])
+    for folder, trials in jobs.items():
+        yield from _run(source, folder, trials, totals.get(folder), one_of_many=len(jobs) > 1)
 
 
 def _run(
-    source: Source, folder: str, files: list[str], totals: Path | None, *, one_of_many: bool
+    source: Source, folder: str, trials: list[Trial], totals: Path | None, *, one_of_many: bool
 ) -> Iterator[Entry]:
-    known: dict[str, dict[str, Any]] = {}
-    trials = [trial_in(source, file, known) for file in files]
     job = source.parse(Job, totals, "a Harbor job") if totals else Job()
-    name = source.name_of(totals or files[0])
+    name = source.name_of(totals) if totals else trials[0].sample.place
     for at, trial in enumerate(trials):
         # An agent can learn its model's name after the job has counted the trial without one.
         if (
@@ -113,5 +136,5 @@ def _samples(source: Source, trials: list[Trial]) -> Iterator[Sample]:
             seed=seeds[cell],
             marks=marks,
             config=configs[id(sample.settings)],
-            tool_calls=tool_calls(source, trial),
+            tool_calls=tool_calls(source, trial.trajectory) if trial.trajectory else None,
         )

@@ -1,15 +1,15 @@
 """What a job's own `result.json` states, set against its trials."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from pydantic import Field, NonNegativeInt
 
 from mzledger.importers.harbor.trials import LIMITS, USAGE, Trial, Usage
 from mzledger.importers.pass_at_k import Passes
-from mzledger.importers.records import PartialRecord
+from mzledger.importers.records import PartialRecord, Time
 from mzledger.importers.samples import Sample, ScorerTotals
 from mzledger.importers.source import Source
 from mzledger.importers.stated import Stated
@@ -33,6 +33,7 @@ class _Stats(Usage):
 
 class Job(PartialRecord):
     id: str | None = None
+    started_at: Time | None = None
     finished_at: str | None = None
     n_total_trials: NonNegativeInt | None = None
     stats: _Stats = Field(default_factory=_Stats)
@@ -42,7 +43,7 @@ def only_listed(source: Source, place: str, job: Job, trials: list[Trial]) -> li
     """Trials that the job's totals name, and whose folders are missing. Leaving them out could flatter."""
     found, missing = {trial.name: trial for trial in trials}, []
     like = {trial.key: trial.sample for trial in trials}
-    tasks = {_task_in(trial.name): trial.sample for trial in trials}
+    tasks = {trial.name.rpartition("__")[0]: trial.sample for trial in trials}
     for key, listed in job.stats.evals.items():
         errors = {name: error for error, names in listed.exception_stats.items() for name in names}
         rewards: dict[str, dict[str, float]] = {name: {} for name in errors}
@@ -52,14 +53,16 @@ def only_listed(source: Source, place: str, job: Job, trials: list[Trial]) -> li
                     rewards.setdefault(name, {})[reward] = value
         agent, *model, dataset = key.split("__") if "__" in key else (key, "adhoc")
         usual = like.get(key) or Sample(place, "", family=dataset, arm=agent, model="__".join(model) or None)
+        task_of = _tasks_in(rewards)
         for name, given in rewards.items():
             if name not in found:
-                task = tasks.get(short := _task_in(name)) or Sample(place, short)
+                task = tasks.get(short := task_of[name]) or Sample(place, short)
                 labels = {field: getattr(usual, field) for field in ("family", "arm", "model", "settings")}
                 sample = Sample(
                     place,
                     task.task,
                     content=task.content,
+                    occurred_at=job.started_at,
                     reason=errors.get(name),
                     tags={"error": errors.get(name)},
                     limit_hit=LIMITS.get(errors.get(name, "")),
@@ -75,15 +78,19 @@ def only_listed(source: Source, place: str, job: Job, trials: list[Trial]) -> li
     return missing
 
 
-def _task_in(trial: str) -> str:
-    """Harbor cuts a task's name to about 32 characters there. One that may be cut must not join others."""
-    task = trial.rpartition("__")[0]
-    return task if 0 < len(task) < 31 else trial
+def _tasks_in(trials: Collection[str]) -> dict[str, str]:
+    """Harbor cuts a task's name to about 32 characters there. Tasks that are cut alike must not join."""
+    tasks = {trial: trial.rpartition("__")[0] or trial for trial in trials}
+    counts = Counter(tasks.values())
+    attempts = max((n for task, n in counts.items() if len(task) < 31), default=0)
+    if not attempts and len(counts) > 1:
+        attempts = min(counts.values())
+    return {trial: task if counts[task] <= attempts else trial for trial, task in tasks.items()}
 
 
 def job_mismatches(place: str, job: Job, trials: list[Trial]) -> Iterator[str]:
     yield from count_mismatch(place, job.n_total_trials, len(trials), "trial")
-    if all(trial.folder for trial in trials):
+    if all(trial.has_folder for trial in trials):
         used = [
             (
                 *map((each.usage or {}).get, ("prompt_tokens", "completion_tokens")),

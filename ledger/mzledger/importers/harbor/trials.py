@@ -93,7 +93,8 @@ class Trial(NamedTuple):
     has_error: bool
     finished_at: datetime = _NEVER
     job_id: str | None = None
-    folder: str | None = None
+    has_folder: bool = False
+    trajectory: str | None = None
 
 
 def trial_in(source: Source, file: str, known: dict[str, dict[str, Any]]) -> Trial:
@@ -138,6 +139,7 @@ def trial_in(source: Source, file: str, known: dict[str, dict[str, Any]]) -> Tri
     )
     rewards = result.reward_valid and result.verifier_result and result.verifier_result.rewards
     key = "__".join(filter(None, (agent.name, model, dataset)))
+    trajectory = f"{os.path.dirname(file)}/agent/trajectory.json"
     return Trial(
         result.trial_name,
         key,
@@ -146,7 +148,8 @@ def trial_in(source: Source, file: str, known: dict[str, dict[str, Any]]) -> Tri
         bool(error),
         end or _NEVER,
         config.job_id,
-        os.path.dirname(file),
+        True,
+        trajectory if os.path.isfile(trajectory) else None,
     )
 
 
@@ -168,10 +171,7 @@ class _Trajectory(PartialRecord):
     steps: list[_Turn] = Field(default_factory=list)
 
 
-def tool_calls(source: Source, trial: Trial) -> list[dict[str, Any]] | None:
-    file = f"{trial.folder}/agent/trajectory.json"
-    if not trial.folder or not os.path.isfile(file):
-        return None
+def tool_calls(source: Source, file: str) -> list[dict[str, Any]] | None:
     try:
         steps = _Trajectory.model_validate_json(source.read(file)).steps
     except ValueError:

@@ -1,8 +1,14 @@
 """The two containers of a log. Each gives its samples one at a time, and fills in the rest as `header`."""
 
+import io
+import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import islice, pairwise, starmap
+from operator import sub
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +16,20 @@ from mzledger import limits
 from mzledger.errors import RefusedError
 from mzledger.events.json_reader import json_document
 from mzledger.importers.archives import Archive
-from mzledger.importers.documents import has_members, members, start_of
+from mzledger.importers.documents import has_members, members, members_in, offsets_of, start_of
 from mzledger.importers.inspect.samples import sample_of
 from mzledger.importers.inspect.scores import Score, marks_of
 from mzledger.importers.records import PartialRecord, parsed
 from mzledger.importers.samples import Mark, Sample, as_plain, from_plain
 from mzledger.importers.source import Source
-from mzledger.importers.workers import read_parts
+from mzledger.importers.workers import MIN_PARTS, read_parts
 
 _WHOLE_SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json", re.S)
 _CHUNKED_SAMPLE = re.compile(r"(samples/.*_epoch_\d+/)sample\.json", re.S)
 _LOG_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"\w+"\s*:')
+_SAMPLE_START = re.compile(rb'\{\s*"id": ?(?:"[^"]{0,500}"|\d+),\s*"epoch":')
+_BEFORE_SAMPLES = re.compile(rb'"samples": ?\[\s*$')
+_LARGE = ("samples", "reductions")
 # A log that is still being written has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
 _PART_BYTES = 2 * limits.MIB
@@ -51,9 +60,55 @@ def samples_in(source: Source, file: Path, header: dict[str, Any]) -> Iterator[S
     if file.suffix.lower() == ".eval":
         yield from _from_archive(source, file, header)
         return
-    name, found = source.name_of(file), members(source, file, ("samples", "reductions"), header)
-    for number, value in enumerate((value for key, value in found if key == "samples"), 1):
+    name, done = source.name_of(file), 0
+    with suppress(RefusedError):
+        for sample in _from_pieces(source, file, header):
+            done += 1
+            yield sample
+        if done:
+            return
+    # It reads any layout, and says what is wrong.
+    found = (value for key, value in members(source, file, _LARGE, header) if key == "samples")
+    for number, value in islice(enumerate(found, 1), done, None):
         yield sample_of(f"{name} sample {number}", value, _model(header))
+
+
+def _from_pieces(source: Source, file: Path, header: dict[str, Any]) -> Iterator[Sample]:
+    """A large JSON log, cut where a sample seems to start. A wrong cut leaves a piece that is not JSON."""
+    if file.stat().st_size < MIN_PARTS * _PART_BYTES:
+        return
+    name = source.name_of(file)
+    with file.open("rb") as stream:
+        starts = offsets_of(_SAMPLE_START, stream)
+        ends = [*starts[1:], stream.tell()]
+        if not starts or starts[0] > _PART_BYTES * 16 or max(map(sub, ends, starts)) > limits.LINE_BYTES:
+            return
+        source.record(file)
+
+        def piece(start: int, end: int) -> bytes:
+            return os.pread(stream.fileno(), end - start, start)
+
+        if not _BEFORE_SAMPLES.search((opening := piece(0, starts[0]))[-100:]):
+            return
+        rest = members_in(io.BytesIO(opening + piece(starts[-1], ends[-1])), name, _LARGE, header)
+        if len(last := [value for key, value in rest if key == "samples"]) != 1:
+            return
+
+        def plain_samples(numbers: range) -> list[tuple[Any, ...]]:
+            texts = ((n + 1, piece(starts[n], ends[n]).rstrip()) for n in numbers)
+            return [
+                as_plain(
+                    sample_of(f"{name} sample {n}", text[:-1] if text.endswith(b",") else b"", _model(header))
+                )
+                for n, text in texts
+            ]
+
+        cuts = sorted(
+            {bisect_left(starts, at) for at in range(0, starts[-1], _PART_BYTES)} | {len(starts) - 1}
+        )
+        for plain in read_parts(plain_samples, starmap(range, pairwise(cuts))):
+            yield from map(from_plain, plain)
+        yield sample_of(f"{name} sample {len(starts)}", last[0], _model(header))
 
 
 def reductions_in(source: Source, file: Path) -> Reduced:
@@ -63,9 +118,7 @@ def reductions_in(source: Source, file: Path) -> Reduced:
             archive = Archive(name, stream)
             found = _member(archive, _REDUCTIONS) if _REDUCTIONS in archive.members else None
     else:
-        found = [
-            value for key, value in members(source, file, ("samples", "reductions"), {}) if key != "samples"
-        ]
+        found = [value for key, value in members(source, file, _LARGE, {}) if key != "samples"]
     marks: Reduced = {}
     reductions = [parsed(_Reduction, each, name, "an Inspect log") for each in found or ()]
     # Several reducers of one epoch agree.

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import AwareDatetime, Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt
 from typing_extensions import TypedDict
 
 from mzledger.events.models import DEFAULT
 from mzledger.importers.inspect.scores import Score, marks_of
-from mzledger.importers.records import PartialRecord, parsed
+from mzledger.importers.records import PartialRecord, ZonedTime, parsed
 from mzledger.importers.samples import Mark, Sample, content_digest
 from mzledger.importers.tags import dollars, milliseconds, tags_of
 
@@ -79,7 +79,7 @@ class _Sample(PartialRecord):
     score: Score | None = None
     """Before there could be several scorers."""
     model_usage: dict[str, _Usage] | None = None
-    started_at: AwareDatetime | None = None
+    started_at: ZonedTime | None = None
     total_time: Any = None
     metadata: Any = None
     messages: list[_Message] | Any = Field(None, union_mode="left_to_right")

@@ -31,8 +31,8 @@ gathered AS (
         _episode_total(reasoning_tokens, kind)::BIGINT AS reasoning_tokens,
         _episode_total(cached_tokens, kind)::BIGINT AS cached_tokens,
         _dollars(_episode_total(_trillionths(cost_usd), kind)) AS cost_usd,
-        any_value(duration_ms) AS duration_ms,
-        any_value(limit_hit) AS limit_hit,
+        coalesce(any_value(CASE WHEN kind = 'finish' THEN duration_ms END), arg_min_null(duration_ms, as_headline)) AS duration_ms,
+        coalesce(any_value(CASE WHEN kind = 'finish' THEN limit_hit END), arg_min_null(limit_hit, as_headline)) AS limit_hit,
         arg_min_null(scorer, as_headline) AS scorer,
         arg_min_null(facts, as_headline) AS facts,
         arg_min_null(passed, as_headline) AS passed,
@@ -49,7 +49,7 @@ gathered AS (
     -- Where a run has nothing but one scorer's scores, each is a whole episode, and there is nothing to gather.
     SELECT
         run, family, task, arm, model, config, seed, attempt, fixture_digest, "commit", seq AS first_seq, seq AS score_seq,
-        recorded_at, occurred_at, scorer, facts, passed, broke, failed, value, reason, tags AS score_tags
+        recorded_at, occurred_at, scorer, facts, passed, broke, failed, value, reason, duration_ms, limit_hit, tags AS score_tags
     FROM events
     WHERE kind = 'score' AND run IN (SELECT run FROM _run_notes WHERE only_scores)
 )
