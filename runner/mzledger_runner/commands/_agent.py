@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mzledger import RefusedError
-from mzledger_runner.commands._suites import is_given
+from mzledger_runner.commands._suites import SAMPLING, is_given
 
 if TYPE_CHECKING:
     from mzledger_runner.authors import Author
@@ -18,14 +18,13 @@ option = click.option(
     help="A coding agent, which edits a working copy outside the sandbox. For tasks with tests.",
 )
 _OTHERS = ("endpoint", "samples", "replay", "replay_references", "completion")
-_SAMPLING = ("temperature", "max_tokens", "reasoning_effort", "omit")
 
 
 def with_agent(grid: "Grid", given: dict[str, Any]) -> tuple["Grid", dict[str, "Author"]]:
     from mzledger_runner.authors.agent import AgentAuthor
     from mzledger_runner.tasks.tests.project import Project
 
-    if clash := next(filter(is_given, (*_OTHERS, *_SAMPLING)), None):
+    if clash := next(filter(is_given, (*_OTHERS, *SAMPLING)), None):
         raise RefusedError(f"an --agent calls its own model, so --{clash.replace('_', '-')} does not apply")
     author, models = AgentAuthor(given["agent"], given["timeout"]), grid.chosen_models(given["model"])
     assignments = []

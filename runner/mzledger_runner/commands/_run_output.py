@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from mzledger import Ledger
     from mzledger_runner.runs.grid import Grid
     from mzledger_runner.runs.provenance import Provenance
-    from mzledger_runner.runs.tally import Summary
+    from mzledger_runner.runs.tally import PassRate, Summary
 
 
 def show_estimate(ledger: "Ledger", grid: "Grid", provenance: "Provenance", given: dict[str, Any]) -> None:
@@ -33,14 +33,24 @@ def show_estimate(ledger: "Ledger", grid: "Grid", provenance: "Provenance", give
 
 def show_summary(summary: "Summary", grid: "Grid", output_format: str) -> None:
     from mzledger_runner.authors import REPLAY
+    from mzledger_runner.suites.suite import SuiteTask
 
+    is_suite = any(isinstance(each.task, SuiteTask) for each in grid.assignments)
+    scorers = summary.scorers if is_suite else []
     outcomes = [name for name in OUTCOMES if name != "not_run" or name in summary.outcomes.values()]
     rows = [
-        (*group, *(tally[name] for name in outcomes), summary.cost_of(group))
+        (
+            *group,
+            *(_shown(summary.pass_rate(group, name), output_format) for name in scorers),
+            *(tally[name] for name in outcomes),
+            summary.cost_of(group),
+        )
         for group, tally in summary.tallies().items()
     ]
     if rows or output_format != "table":
-        print_rows(("family", "arm", "model", *outcomes, "cost_usd"), rows, output_format)
+        print_rows(("family", "arm", "model", *scorers, *outcomes, "cost_usd"), rows, output_format)
+    if unanswered := sum(outcome == "not_run" for outcome in summary.outcomes.values()):
+        say(f"No sample was given for {counted(unanswered, 'cell')}, which the pass rates leave out.")
     if any(cell.model == REPLAY for cell in summary.outcomes):
         say("These candidates were replayed from files, and measure no model.")
     if summary.stopped:
@@ -57,6 +67,12 @@ def show_summary(summary: "Summary", grid: "Grid", output_format: str) -> None:
         say("Nothing is left to do.")
     if summary.without_result:
         raise CheckFailedError(f"{counted(summary.without_result, 'cell')} got no result")
+
+
+def _shown(rate: "PassRate | None", output_format: str) -> str | float | None:
+    if rate is None or output_format in ("json", "csv"):
+        return rate and rate.mean
+    return f"{rate.mean:.1%} ({rate.passed}/{rate.judged})"
 
 
 def _what_next(grid: "Grid") -> str:

@@ -9,13 +9,19 @@ from click.core import ParameterSource
 
 from mzledger import RefusedError
 from mzledger.cli import say
+from mzledger.text import counted
 from mzledger_runner.commands import _providers
 
 if TYPE_CHECKING:
+    from mzledger_runner.arms import Arm
     from mzledger_runner.authors.samples import SamplesAuthor
     from mzledger_runner.runs.grid import Grid
+    from mzledger_runner.suites.samples import Samples
+    from mzledger_runner.suites.suite import Suite, SuiteTask
 
 _Command = Callable[..., None]
+
+SAMPLING = ("temperature", "max_tokens", "reasoning_effort", "omit")
 
 copies_option = click.option(
     "--suite", "suites", metavar="FORMAT:PATH", multiple=True, help="Your copy of a suite that the run used."
@@ -43,6 +49,7 @@ _OPTIONS = (
         type=click.Path(exists=True, path_type=Path),
         help="Suite: judge these ready-made completions, and call no model.",
     ),
+    click.option("--skip-unknown", is_flag=True, help="Suite: pass over --samples of tasks that it lacks."),
 )
 
 
@@ -62,7 +69,9 @@ def refuse_misplaced(given: dict[str, Any]) -> None:
             raise RefusedError(f"--{name} needs --suite FORMAT:PATH")
     if len(given["suite"]) > 1 and not given["plan"]:
         raise RefusedError("a run outside a plan takes one --suite")
-    others = ("endpoint", "replay", "replay_references", "completion", "seed", "temperature", "max_tokens")
+    if given["skip_unknown"] and not given["samples"]:
+        raise RefusedError("--skip-unknown needs --samples")
+    others = ("endpoint", "replay", "replay_references", "completion", "seed", *SAMPLING)
     if given["samples"] and (clash := next(filter(is_given, others), None)):
         raise RefusedError(f"--samples are ready-made, so --{clash.replace('_', '-')} does not apply")
 
@@ -72,7 +81,6 @@ def quick(given: dict[str, Any], commit: str | None) -> tuple["Grid", "SamplesAu
     from mzledger_runner.authors import REPLAY
     from mzledger_runner.runs.suite_grid import suite_grid, with_samples
     from mzledger_runner.suites import copies, selection
-    from mzledger_runner.suites.samples import read_samples
     from mzledger_runner.suites.suite import load_suite
 
     models = given["model"] or [REPLAY] * bool(given["replay"] or given["replay_references"])
@@ -85,7 +93,7 @@ def quick(given: dict[str, Any], commit: str | None) -> tuple["Grid", "SamplesAu
     pairs = selection.chosen(suite, choice, list(map(load_arm, given["arm"])))
     if given["completion"]:
         pairs = [(selection.by_completion(task), arm) for task, arm in pairs]
-    samples = read_samples(given["samples"], suite, pairs) if given["samples"] else None
+    samples = _samples(given, suite, pairs) if given["samples"] else None
     most = max(map(len, samples.values())) if samples else 1
     seeds = given["seed"] if is_given("seed") else range(1, most + 1)
     # One sample is taken greedily, as the suites' published figures are.
@@ -93,8 +101,6 @@ def quick(given: dict[str, Any], commit: str | None) -> tuple["Grid", "SamplesAu
     sampling = _providers.sampling_of(given, temperature)
     grid = suite_grid(suite, pairs, models, seeds, commit, given["family"], sampling, given["iterations"])
     copies.remember(suite)
-    for family, part in {each.cell.family: each.part for each in grid.assignments if each.part}.items():
-        say(f"This is a part of {family} ({part}), and is recorded as one.")
     if samples is None:
         return grid, None
     if not given["model"]:
@@ -104,14 +110,22 @@ def quick(given: dict[str, Any], commit: str | None) -> tuple["Grid", "SamplesAu
 
 def planned_samples(grid: "Grid", given: dict[str, Any]) -> tuple["Grid", "SamplesAuthor"]:
     from mzledger_runner.runs.suite_grid import with_samples
-    from mzledger_runner.suites.samples import read_samples
     from mzledger_runner.suites.suite import SuiteTask
 
     pairs = [(each.task, each.arm) for each in grid.pairs() if isinstance(each.task, SuiteTask)]
     if len(grid.suites) != 1:
         raise RefusedError("--samples needs a plan whose tasks come from one suite")
     model = _samples_model(list(grid.chosen_models(given["model"])))
-    return with_samples(grid, model, read_samples(given["samples"], grid.suites[0], pairs))
+    return with_samples(grid, model, _samples(given, grid.suites[0], pairs))
+
+
+def _samples(given: dict[str, Any], suite: "Suite", pairs: "list[tuple[SuiteTask, Arm]]") -> "Samples":
+    from mzledger_runner.suites.samples import read_samples
+
+    samples, unknown = read_samples(given["samples"], suite, pairs, skip_unknown=given["skip_unknown"])
+    if unknown:
+        say(f"warning: passed over the samples of {counted(len(unknown), 'task')} that the suite lacks.")
+    return samples
 
 
 def _samples_model(models: list[str]) -> str:

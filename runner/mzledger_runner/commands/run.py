@@ -24,18 +24,7 @@ if TYPE_CHECKING:
     from mzledger_runner.runs.grid import Grid
     from mzledger_runner.runs.provenance import Provenance
 
-_QUICK_ONLY: tuple[str, ...] = (
-    "task",
-    "arm",
-    "seed",
-    "family",
-    "iterations",
-    "temperature",
-    "max_tokens",
-    "reasoning_effort",
-    "omit",
-)
-_QUICK_ONLY += ("resolution", "language", "first", "completion")
+_QUICK_ONLY = ("task", "arm", "seed", "family", "iterations", "resolution", "language", "first", "completion")
 
 
 @click.command()
@@ -120,12 +109,20 @@ def command(**given: Any) -> None:
         plan = given["plan"] and plans.name_of(given["plan"])
         say(f"Closed the run {abort(ledger, given['abort'], plan=plan, run=given['run_name'])} as aborted.")
         return
+    if given["setup"] and given["scheduler"]:
+        raise RefusedError(
+            "--setup cannot reach a cluster; run `mzledger arms setup` on each worker's machine"
+        )
+    if given["agent"] is not None and not (given["model"] or given["plan"]):
+        raise RefusedError("--agent needs --model, the name to record its results under")
     _suites.refuse_misplaced(given)
     grid, provenance, samples = _planned(ledger, given) if given["plan"] else _quick(ledger, given)
     grid, agents = (grid, {}) if given["agent"] is None else _agent.with_agent(grid, given)
+    for family, part in {each.cell.family: each.part for each in grid.assignments if each.part}.items():
+        say(f"This is a part of {family} ({part}), and is recorded as one.")
     must_be_clean = grid.plan or grid.resolution != "smoke"
     if must_be_clean and not grid.plan:
-        given["run_name"] = given["run_name"] or name_by_content(grid, samples)
+        given["run_name"] = given["run_name"] or name_by_content(grid)
     if given["dry"]:
         _run_output.show_estimate(ledger, grid, provenance, given)
         return
@@ -136,7 +133,7 @@ def command(**given: Any) -> None:
     authors = _authors(grid, given) | agents
     if samples:
         authors |= dict.fromkeys(grid.chosen_models(given["model"]), samples)
-    if given["setup"] and not given["scheduler"]:
+    if given["setup"]:
         _set_up(grid)
     # With no model to wait for, judging is all the work.
     is_local_suite = not given["scheduler"] and (samples or (given["suite"] and given["replay_references"]))
@@ -161,7 +158,7 @@ def command(**given: Any) -> None:
 
 
 def _planned(ledger: "Ledger", given: dict[str, Any]) -> "tuple[Grid, Provenance, SamplesAuthor | None]":
-    for name in _QUICK_ONLY:
+    for name in (*_QUICK_ONLY, *_suites.SAMPLING):
         if _suites.is_given(name):
             raise RefusedError(
                 f"--{name.replace('_', '-')} is for a quick run; a plan runs as it was registered"

@@ -15,6 +15,8 @@ from mzledger_runner.tasks import Task, scorers
 from mzledger_runner.tasks.prompts import Prompt
 from mzledger_runner.tasks.tests.kind import prompt_in_place
 
+NO_SAMPLE = "none"
+
 
 def cell_name(cell: Cell) -> str:
     return f"{cell.family}/{cell.task}/{cell.arm}/{cell.model}/seed-{cell.seed}"
@@ -36,8 +38,8 @@ class Assignment:
     """False when an outside agent writes, whose own calls and checks the runner cannot count or limit."""
     part: str | None = None
     """How much of its suite the run takes, if not all. A part never pools with the whole."""
-    unanswered: bool = False
-    """True if ready-made samples have none for this cell. It is recorded as not run."""
+    sample: str | None = None
+    """The digest of its ready-made sample, or NO_SAMPLE, for which it is recorded as not run."""
     agent: Mapping[str, Any] | None = None
     """The settings of the coding agent that edits a working copy, if one does."""
 

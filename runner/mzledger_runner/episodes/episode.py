@@ -32,6 +32,8 @@ class EpisodeResult:
     tokens: int | None = None
     judgement: Judgement | None = None
     """By the headline scorer."""
+    scores: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Of every scorer, by its name."""
 
 
 @dataclass
@@ -55,12 +57,13 @@ class Episode:
             "guide_budget": arm.guide_tokens,
         }
         versions = [publishable(version) for version in self.executor.versions(arm)]
+        sample = {"sample": self.assignment.sample} if self.assignment.sample else {}
         self._record(
             {
                 "kind": "start",
                 "settings": settings,
                 "tags": {"part": self.assignment.part} if self.assignment.part else None,
-                "extra": {"author": dict(author), "versions": versions},
+                "extra": {"author": dict(author), "versions": versions} | sample,
                 "artefacts": {"system": self.prompt.system, "prompt": self.prompt.user},
             }
         )
@@ -196,7 +199,8 @@ class Episode:
         self._record(finish, *(score_fields(scorer, each, sandbox) for scorer, each in judgements.items()))
         headline = next(iter(judgements.values()), None)
         outcome = outcome_of(ended_by, headline.score if headline else None, iterations=len(self.iterations))
-        self.result = EpisodeResult(ended_by, outcome, reason, tokens, headline)
+        scores = {scorer: each.score for scorer, each in judgements.items()}
+        self.result = EpisodeResult(ended_by, outcome, reason, tokens, headline, scores)
         return self.result
 
     def _candidate(self, reply: Reply) -> tuple[Files | None, str | None]:

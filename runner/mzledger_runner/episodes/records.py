@@ -1,5 +1,6 @@
 """Reads episodes back from the ledger without DuckDB, whose views are slow to bind."""
 
+import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ from mzledger.events import EPISODE_KEY, Outcome, outcome_of
 from mzledger.harness import Reader
 from mzledger.heldout import opened
 from mzledger.plans import Cell
+from mzledger_runner.episodes.assignment import NO_SAMPLE
 
 Row = dict[str, Any]
 
@@ -28,6 +30,8 @@ class EpisodeRecord:
     scores: list[Row] = field(default_factory=list)
     costs: list[float | None] = field(default_factory=list)
     """Of each iteration, unless the finish gives the whole."""
+    sample: str | None = None
+    """As its assignment had it."""
 
     @property
     def cell(self) -> Cell:
@@ -40,6 +44,11 @@ class EpisodeRecord:
     @property
     def has_ended(self) -> bool:
         return self.finish is not None or bool(self.scores)
+
+    @property
+    def is_settled(self) -> bool:
+        """One that had no sample never ends, and has nothing to resume."""
+        return self.has_ended or self.sample == NO_SAMPLE
 
     @property
     def outcome(self) -> Outcome:
@@ -70,7 +79,7 @@ def declared_runs(ledger: Reader) -> dict[str, RunRecord]:
 def recorded_episodes(ledger: Reader, runs: Collection[str]) -> list[EpisodeRecord]:
     """Oldest first."""
     episodes: dict[tuple[object, ...], EpisodeRecord] = {}
-    for row in ledger.select((*_KEY, "clean", "cost_usd", *_FINISH, *_SCORE), "run", runs):
+    for row in ledger.select((*_KEY, "clean", "cost_usd", "extra", *_FINISH, *_SCORE), "run", runs):
         if row["kind"] not in ("start", "iteration", "finish", "score"):
             continue
         key = {name: row[name] for name in _KEY}
@@ -78,6 +87,7 @@ def recorded_episodes(ledger: Reader, runs: Collection[str]) -> list[EpisodeReco
         match row["kind"]:
             case "start":
                 episode.start = row["seq"]
+                episode.sample = json.loads(row.get("extra", "{}")).get("sample")
             case "iteration":
                 episode.iterations.append(row["seq"])
                 episode.last_clean = row.get("clean")

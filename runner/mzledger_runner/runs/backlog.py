@@ -66,7 +66,12 @@ def backlog_of(ledger: Ledger, grid: Grid, name: str | None = None) -> Backlog:
         ):
             work.append(Work(assignment, len(earlier) + 1))
         elif (is_ours := newest.key == assignment.key(name, newest.key["attempt"])) or plan:
-            if newest.has_ended or runs[newest.key["run"]].closed:
+            if assignment.sample and newest.sample not in (None, assignment.sample):
+                raise RefusedError(
+                    f"the run {newest.key['run']} was given other samples for {cell_name(assignment.cell)}; "
+                    f"judge these in another {'plan' if plan else '--run'}"
+                )
+            if newest.is_settled or runs[newest.key["run"]].closed:
                 continue
             if is_ours and newest.start:
                 work.append(Work(assignment, newest.key["attempt"], newest))

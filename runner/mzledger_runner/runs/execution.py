@@ -12,7 +12,7 @@ from mzledger import Ledger, Progress, no_progress
 from mzledger.events import OUTSIDE_FAILURES, may_retry
 from mzledger.plans import Cell
 from mzledger_runner.authors import Author, Reply, UnreachableError
-from mzledger_runner.episodes.assignment import cell_name
+from mzledger_runner.episodes.assignment import NO_SAMPLE, cell_name
 from mzledger_runner.episodes.episode import Episode, EpisodeResult
 from mzledger_runner.episodes.executor import Executor, ExecutorLostError
 from mzledger_runner.episodes.journal import Journal
@@ -164,7 +164,8 @@ class _Pool:
     def _episode(self, work: Work) -> Episode:
         assignment = work.assignment
         author = author_for(assignment, self.authors)
-        fault = None if assignment.unanswered else self.executor.fault(assignment.task, assignment.arm)
+        unanswered = assignment.sample == NO_SAMPLE
+        fault = None if unanswered else self.executor.fault(assignment.task, assignment.arm)
         prompt = Prompt("", "") if fault else assignment.prompt()
         key = assignment.key(self.summary.run, work.attempt)
         episode = Episode(self.journal, self.executor, assignment, key, prompt)
@@ -172,7 +173,7 @@ class _Pool:
             episode.restore(work.record)
         else:
             episode.start(author.describe() if assignment.arm.is_pipeline else self.described[key["model"]])
-        if assignment.unanswered:
+        if unanswered:
             episode.result = EpisodeResult(None, "not_run")
         elif fault:
             self.faulty.add(assignment.cell)
@@ -187,6 +188,7 @@ class _Pool:
         """Count an episode that ended, and say whether its cell is to be tried again."""
         cell = work.assignment.cell
         self.summary.outcomes[cell] = result.outcome
+        self.summary.scores[cell] = result.scores
         self.summary.ended_now.add(cell)
         if result.ended_by not in OUTSIDE_FAILURES:
             self.failures_in_a_row = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -98,8 +98,7 @@ def planned_grid(
         folders = stack.enter_context(unpacked(ledger, sealed)) if sealed else {}
         tasks: dict[tuple[str, str], tuple[Task, str]] = {}
         arms: dict[tuple[str, str], Arm] = {}
-        used: dict[Path, Suite] = {}
-        copies, parts = Copies(suites, [ledger.path, *near]), {}
+        copies, from_suites = Copies(suites, [ledger.path, *near]), {}
         for family in plan.families:
             for arm in family.arms:
                 arms[family.name, arm.name] = load_arm(plans.arm_folder(arm, ledger.path, *near))
@@ -112,8 +111,9 @@ def planned_grid(
                         else _in_folder(task, folders, ledger, near)
                     )
                     tasks[family.name, task.name] = loaded, task.fixture_digest or loaded.fixture_digest
-            used |= {suite.path: suite for suite, _ in in_suites.values()}
-            parts[family.name] = _part(list(in_suites.values()))
+            from_suites[family.name] = list(in_suites.values())
+        found = [pair for pairs in from_suites.values() for pair in pairs]
+        parts = {family: _part(pairs, found) for family, pairs in from_suites.items()}
         own = {model: plan.for_model(model) for model in plan.models}
         samplings = {model: _sampling(each) for model, each in own.items()}
         scorer_of = {family.name: family.scorer for family in plan.families}
@@ -131,7 +131,9 @@ def planned_grid(
             )
             for cell in plan.cells()
         ]
-        yield checked(Grid(assignments, plan, suites=list(used.values())))
+        yield checked(
+            Grid(assignments, plan, suites=list({suite.path: suite for suite, _ in found}.values()))
+        )
 
 
 def _in_folder(task: PlannedTask, sealed: Mapping[str, Path], ledger: Ledger, near: Sequence[Path]) -> Task:
@@ -150,13 +152,12 @@ def _suite_tasks(family: Family, arm: Arm, copies: Copies) -> dict[str, tuple[Su
     return tasks
 
 
-def _part(found: Sequence[tuple[Suite, SuiteTask]]) -> str | None:
-    """Within its language, since a plan gives each language a family of its own."""
-    if not found:
-        return None
-    suite, first = found[0]
-    alike = replace(suite, tasks=tuple(task for task in suite.tasks if task.language == first.language))
-    return part_label(alike, [task for _, task in found], first.family)
+def _part(own: Sequence[tuple[Suite, SuiteTask]], planned: Sequence[tuple[Suite, SuiteTask]]) -> str | None:
+    """A plan gives each language a family, so a family counts together with those of other languages."""
+    languages = {task.language for _, task in own}
+    tasks = [task for _, task in own] + [task for _, task in planned if task.language not in languages]
+    sources = {(suite.path, task.family): suite for suite, task in own}
+    return next(filter(None, (part_label(suite, tasks, name) for (_, name), suite in sources.items())), None)
 
 
 def _sampling(plan: Plan) -> Sampling:

@@ -12,7 +12,7 @@ from mzledger.plans import Cell
 from mzledger_runner.arms import Arm, Files
 from mzledger_runner.authors import Sampling
 from mzledger_runner.authors.samples import SamplesAuthor
-from mzledger_runner.episodes.assignment import Assignment
+from mzledger_runner.episodes.assignment import NO_SAMPLE, Assignment
 from mzledger_runner.runs.grid import Grid, checked
 from mzledger_runner.suites.samples import Samples
 from mzledger_runner.suites.selection import part_label
@@ -57,19 +57,22 @@ def with_samples(grid: Grid, model: str, samples: Samples) -> tuple[Grid, Sample
             assignments.append(each)
         elif not isinstance(each.task, SuiteTask):
             raise RefusedError(f"--samples is for suites, and the family {cell.family} has other tasks")
-        elif index < len(given) or index == 0 or grid.plan:
+        elif index < len(given):
+            candidates[cell.task, cell.arm, cell.seed] = given[index]
             assignments.append(
-                replace(each, enforced=False, max_iterations=1, unanswered=index >= len(given))
+                replace(each, enforced=False, max_iterations=1, sample=_digest(given[index], 8))
             )
-            if index < len(given):
-                candidates[cell.task, cell.arm, cell.seed] = given[index]
+        elif index == 0 or grid.plan:
+            assignments.append(replace(each, enforced=False, max_iterations=1, sample=NO_SAMPLE))
     return replace(grid, assignments=assignments), SamplesAuthor(candidates)
 
 
-def name_by_content(grid: Grid, author: SamplesAuthor | None) -> str:
+def name_by_content(grid: Grid) -> str:
     """The same command then finds its run again, so that it resumes and never counts a result twice."""
-    content = [sorted(json.dumps(each.key("", 1)) for each in grid.assignments), grid.resolution]
-    samples = sorted(author.candidates.items(), key=lambda item: item[0]) if author else None
-    digest = blake3(json.dumps([content, samples]).encode()).hexdigest(4)
-    first = grid.assignments[0]
+    cells = sorted(json.dumps([each.key("", 1), each.sample]) for each in grid.assignments)
+    first, digest = grid.assignments[0], _digest([cells, grid.resolution], 4)
     return "-".join([first.cell.family.replace("/", "-"), *["part"] * bool(first.part), digest])
+
+
+def _digest(value: object, size: int) -> str:
+    return blake3(json.dumps(value).encode()).hexdigest(size)

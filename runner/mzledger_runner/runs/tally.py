@@ -2,12 +2,14 @@
 
 import math
 import threading
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from mzledger.events import OUTCOMES, OUTSIDE_FAILURES
+from mzledger.events import OUTCOMES, OUTSIDE_FAILURES, outcome_of
 from mzledger.plans import Cell
 from mzledger_runner.episodes.records import EpisodeRecord
 
@@ -15,11 +17,20 @@ Group = tuple[str, str, str]
 """A family, an arm and a model."""
 
 
+class PassRate(NamedTuple):
+    mean: float
+    """Over tasks, so that one with more samples weighs no more."""
+    passed: int
+    judged: int
+
+
 @dataclass
 class Summary:
     run: str
     outcomes: dict[Cell, str] = field(default_factory=dict)
     """Of each cell's last episode that has ended."""
+    scores: dict[Cell, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
+    """Of those episodes, by scorer."""
     ended_now: set[Cell] = field(default_factory=set)
     """Those that ended in this call."""
     costs: dict[Group, Decimal] = field(default_factory=dict)
@@ -38,8 +49,9 @@ class Summary:
         for episode in (each for each in episodes if each.key["run"] == run):
             for cost in episode.costs:
                 summary.spend(episode.cell, cost)
-            if episode.has_ended:
+            if episode.is_settled:
                 summary.outcomes[episode.cell] = episode.outcome
+                summary.scores[episode.cell] = {score["scorer"]: score for score in episode.scores}
         return summary
 
     def spend(self, cell: Cell, cost: float | None) -> None:
@@ -70,6 +82,29 @@ class Summary:
         for cell, outcome in sorted(self.outcomes.items()):
             tallies.setdefault((cell.family, cell.arm, cell.model), Counter())[outcome] += 1
         return tallies
+
+    @property
+    def scorers(self) -> list[str]:
+        """Those that have judged an episode, the headline first."""
+        named = (pair for scores in self.scores.values() for pair in scores.items())
+        return list(dict.fromkeys(name for name, score in named if score.get("facts") or score.get("broke")))
+
+    def pass_rate(self, group: Group, scorer: str) -> PassRate | None:
+        """An episode that gave no candidate has failed by every scorer that its group has."""
+        own = {
+            cell: each for cell, each in self.scores.items() if (cell.family, cell.arm, cell.model) == group
+        }
+        if not any(scorer in scores for scores in own.values()):
+            return None
+        by_task: dict[str, list[bool]] = defaultdict(list)
+        for cell, scores in own.items():
+            outcome = outcome_of("clean", scores.get(scorer)) if scores else self.outcomes[cell]
+            if outcome in ("working", "disagreed", "broke"):
+                by_task[cell.task].append(outcome == "working")
+        tasks = by_task.values()
+        if not tasks:
+            return None
+        return PassRate(fmean(map(fmean, tasks)), sum(map(sum, tasks)), sum(map(len, tasks)))
 
     def in_words(self, seconds_left: float | None) -> str:
         """Such as `3 working, 1 broke; $0.12; about 4 min left`."""

@@ -11,6 +11,8 @@ from mzledger import RefusedError
 
 MAX_BYTES = 512 * 2**20
 _SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz")
+# What the harnesses write beside samples: their results, and the replies before they were cleaned.
+_BESIDE_SAMPLES = (".results.json", "eval_results.json", ".raw.jsonl")
 
 
 class Record(NamedTuple):
@@ -30,7 +32,8 @@ def record_files(path: Path) -> list[Path]:
 
 def records_at(path: Path) -> Iterator[Record]:
     for file in record_files(path):
-        yield from records_in(text_of(file), file)
+        if file == path or not file.name.lower().removesuffix(".gz").endswith(_BESIDE_SAMPLES):
+            yield from records_in(text_of(file), file)
 
 
 def text_of(file: Path) -> str:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from mzledger import RefusedError
 from mzledger_runner.arms import Arm, known_arms
-from mzledger_runner.suites.suite import Suite, SuiteTask
+from mzledger_runner.suites.suite import FORMATS, Suite, SuiteTask
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,9 @@ def by_completion(task: SuiteTask) -> SuiteTask:
 
 def part_label(suite: Suite, tasks: Sequence[SuiteTask], family: str) -> str | None:
     """Such as `20 of 164 tasks`, unless these are all that the suite has of the family."""
-    taken, whole = (
-        len({(task.name, task.language) for task in each if task.family == family})
-        for each in (tasks, suite.tasks)
-    )
+    own = {(task.name, task.language): task for task in suite.tasks if task.family == family}
+    taken = len(own.keys() & {(task.name, task.language) for task in tasks})
+    whole = max(len(own), FORMATS[suite.format].whole(next(iter(own.values()))))
     return f"{taken:,} of {whole:,} tasks" if taken < whole else None
 
 

@@ -71,6 +71,8 @@ class Format:
     """Those in one record of a `--samples` file. Raises ValueError."""
     sample_records: Callable[[Path], Iterable[Record]] = records_at
     """The records at the path that `--samples` names."""
+    whole: Callable[[SuiteTask], int] = lambda task: 0
+    """How many tasks the copy around this one has, if a path can name only some of them."""
 
 
 FORMATS: dict[str, Format] = {}

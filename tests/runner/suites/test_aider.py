@@ -37,7 +37,7 @@ def tried(own_cache, cli, model, tmp_path):
     model.answer = lambda body: chat(REPLIES.get(body["seed"], ["ok"])[len(body["messages"]) // 2 - 1])
     seeds = [word for seed in REPLIES for word in ("--seed", seed)]
     asked = ("--model", "m", "--endpoint", model.url, "--resolution", "coarse")
-    cli("run", "--suite", "aider:suite", *asked, *seeds, "--no-sandbox")
+    return cli("run", "--suite", "aider:suite", *asked, *seeds, "--no-sandbox")
 
 
 @pytest.mark.slow
@@ -54,8 +54,8 @@ def test_skipped_tests_count_and_an_early_exit_fails(language, tmp_path):
     assert "Result: 1 of " in checked.diagnostics
 
 
-@pytest.mark.usefixtures("tried")
-def test_the_second_try_sees_the_output_and_both_pass_rates_are_given(ledger, model):
+def test_the_second_try_sees_the_output_and_both_pass_rates_are_given(tried, ledger, model):
+    assert "50.0% (2/4)  25.0% (1/4)" in tried.stdout
     views = ledger.views()
     found = views.sql("select outcome, iterations from episodes order by seed").fetchall()
     assert found == [("working", 1), ("working", 2), ("disagreed", 2), ("broke", 2)]

@@ -1,11 +1,16 @@
 """The task kind `tests`. The quick tests use a runner of their own, and the slow ones pytest and Go."""
 
 import json
+import shlex
+import shutil
+from importlib.metadata import version
 
 import pytest
 
 from mzledger import RefusedError
 from mzledger_runner.arms import load_arm
+from mzledger_runner.cluster import worker
+from mzledger_runner.cluster.folder_archive import pack
 from mzledger_runner.sandbox import Sandbox
 from mzledger_runner.tasks import judge, load_task
 from mzledger_runner.tasks.scaffold import new_task
@@ -115,6 +120,20 @@ def test_a_sealed_task_is_planned_run_and_rescored_and_its_author_sees_no_test(
     assert events(ledger, "iteration", "clean") == [False, True] * 2
     assert events(ledger, "score", "facts", "passed") == [(2, 2)] * 4
     assert b"def plus" not in public_bytes(ledger)
+
+
+def test_an_agent_edits_a_copy_of_the_starter(cli, ledger, folder):
+    script = "ls > add.py; grep -q test_ add.py || echo 'def add(a, b): return a + b' > add.py"
+    cell = ("--task", "sum", "--arm", "python-plain", "--model", "m", "--seed", 1)
+    cli("run", *cell, "--no-sandbox", "--agent", shlex.join(["sh", "-c", script]))
+    assert events(ledger, "score", "facts", "passed") == [(2, 2)]
+
+
+def test_a_worker_judges_the_task_from_its_packed_folder(folder):
+    setup = worker.WorkerSetup(ARM, pack(ARM.folder), False, version("mzledger"), ())
+    sent = worker.sent(load_task(folder))
+    shutil.rmtree(folder)
+    assert worker.judge(setup, sent, {}, "tests").failed == ("test_hidden",)
 
 
 def test_a_reference_that_fails_is_the_harnesss_fault_and_no_model_is_asked(cli, ledger, model, folder):

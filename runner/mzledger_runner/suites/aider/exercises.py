@@ -123,4 +123,10 @@ def _digest(contents: Mapping[str, bytes], listed: _Files) -> str:
     return content_digest([blake3(text).hexdigest() for text in texts])
 
 
-FORMAT = Format(_read)
+def _whole(task: SuiteTask) -> int:
+    is_polyglot = task.family != NAME
+    copy, place = (task.folder.parents[3], _PLACES[0]) if is_polyglot else (task.folder.parent, "*/")
+    return len(list(copy.glob(place + _CONFIG)))
+
+
+FORMAT = Format(_read, whole=_whole)
