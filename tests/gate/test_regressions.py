@@ -54,6 +54,12 @@ def test_a_small_fall_on_every_task_fails_as_a_whole():
     assert shapes(before, after, tolerance=0.2) == []
 
 
+def test_the_mean_gets_the_share_of_the_level_that_no_task_can_reach():
+    before, after = ([e for n in range(14) for e in episodes(f"t{n}", each)] for each in ("wwwdd", "wwddd"))
+    [mean] = [each for each in compared(paired(before, after), Criteria()).regressions if each.task is None]
+    assert 0.05 / 5 < mean.p_value < 0.05
+
+
 def test_a_cost_fails_only_past_its_tolerance():
     before = episodes("t", "wwwww", [98, 99, 100, 101, 102])
     assert shapes(before, episodes("t", "wwwww", [148, 149, 150, 151, 152])) == [("tokens", "t", 0.5)]

@@ -103,14 +103,6 @@ def _by_config(episodes: list[Episode]) -> dict[Group, dict[str, dict[tuple[str,
     return groups
 
 
-class Compared(NamedTuple):
-    regressions: list[Change]
-    undistinguished: list[Change]
-    tasks: int
-    can_fail: bool
-    """False if there are too few samples for even a total collapse to be told from chance."""
-
-
 class _Sample(NamedTuple):
     task: str
     before: list[float]
@@ -119,6 +111,20 @@ class _Sample(NamedTuple):
 
 _Samples = dict[tuple[Group, str, str], list[_Sample]]
 """By group, config and metric: the tasks that have the metric on both sides."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    regressions: list[Change]
+    undistinguished: list[Change]
+    tasks: int
+    samples: _Samples
+    criteria: Criteria
+
+    @property
+    def can_fail(self) -> bool:
+        """False if there are too few samples for even a total collapse to be told from chance."""
+        return _can_fail(self.samples, self.criteria)
 
 
 def compared(pairs: Paired, criteria: Criteria) -> Compared:
@@ -134,7 +140,7 @@ def compared(pairs: Paired, criteria: Criteria) -> Compared:
         regressions += [change for change in worse if whole or change.distinguished]
         undistinguished += [change for change in worse if not (whole or change.distinguished)]
     tasks = {sample.task for each in samples.values() for sample in each}
-    return Compared(regressions, undistinguished, len(tasks), _can_fail(samples, criteria))
+    return Compared(regressions, undistinguished, len(tasks), samples, criteria)
 
 
 def _samples(metric: str, tasks: dict[tuple[str, str], Sides]) -> Iterator[_Sample]:
@@ -184,7 +190,12 @@ def _limits(tests: dict[bool, list[Tested]], alpha: float) -> dict[bool, float]:
         True: threshold(tests[True], alpha * _MEANS_SHARE),
         False: threshold(tests[False], alpha * (1 - _MEANS_SHARE)),
     }
-    return apart if tests[True] and apart[True] > together else dict.fromkeys(apart, together)
+    limits = apart if tests[True] and apart[True] > together else dict.fromkeys(apart, together)
+    # With few seeds no single task can reach its threshold, and what tasks cannot spend goes to the means.
+    spent = limits[False] * sum(test.smallest_possible <= limits[False] for test in tests[False])
+    if spent < alpha:
+        limits[True] = max(limits[True], threshold(tests[True], alpha - spent))
+    return limits
 
 
 def _changes(group: Group, metric: str, samples: list[_Sample]) -> Iterator[tuple[Change, Tested]]:

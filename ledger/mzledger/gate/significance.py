@@ -75,6 +75,11 @@ def tested_both_ways(halves: Sequence[Stratum], widest: Sequence[tuple[Stratum, 
 
 
 def tested(strata: Iterable[Stratum]) -> Tested:
+    return _tested(tuple(strata))
+
+
+@lru_cache(maxsize=1024)
+def _tested(strata: tuple[Stratum, ...]) -> Tested:
     chances: NDArray[np.float64] = np.ones(1)
     observed = 0
     for each in strata:
