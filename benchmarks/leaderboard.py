@@ -15,50 +15,63 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
-from scenarios import Design, generator
+from scenarios import Design, batches, generator, on_every_core
 from targets import figure, leave
 
 import mzledger
-from mzledger.statistics.v2.paired import Samples, rates
-from mzledger.statistics.v2.ranking import all_p_values, open_ranks
+from mzledger.statistics.v2.paired import Samples, p_values, rates
+from mzledger.statistics.v2.ranking import open_ranks
 from mzledger.text.tables import write_rows
 
 ENTRIES, TASKS = 200, 2000
 CRUXEVAL = Path(__file__).parents[2] / "shared/data/cruxeval/input.csv.gz"
-# Each entry's skill, in log odds.
+# Each entry's skill, in log odds, and the experiments to a cell: enough to put the expected share, which is
+# about 95.5%, 96.3% and 95.9% for the first three, four standard errors above the target.
 FIELDS = {
-    "10, all tied": np.zeros(10),
-    "10, in two ties": np.repeat([0.0, 1.0], 5),
-    "10, close": np.linspace(0, 0.5, 10),
-    "20, in ten ties": np.repeat(np.linspace(-2, 2, 10), 2),
+    "2, tied": (np.zeros(2), 30_000),
+    "10, all tied": (np.zeros(10), 5000),
+    "10, in two ties": (np.repeat([0.0, 1.0], 5), 10_000),
+    "10, close": (np.linspace(0, 0.5, 10), 1000),
+    "20, in ten ties": (np.repeat(np.linspace(-2, 2, 10), 2), 1000),
 }
 DESIGNS = (Design(20, 5), Design(100, 1), Design(100, 10, ragged=True), Design(500, 1))
 
 
-def rank_rows(experiments: int, shares: list[float]) -> Iterator[list[object]]:
-    for name, skills in FIELDS.items():
-        # Tied entries could stand in any order, so the range must hold every rank of the tie.
-        best, worst = 1 + (skills > skills[:, None]).sum(axis=1), (skills >= skills[:, None]).sum(axis=1)
-        row: list[object] = [name]
-        for design in DESIGNS:
-            random, held, widths = generator(name, design), 0, []
-            shape = (len(skills), design.tasks)
-            for _ in range(experiments):
-                logit = skills[:, None] + random.normal(0, 1.5, design.tasks) + random.normal(0, 0.5, shape)
-                sizes = (
-                    random.integers(1, design.seeds + 1, (len(skills), 1)) if design.ragged else design.seeds
-                )
-                samples = rates(random.binomial(sizes, 1 / (1 + np.exp(-logit))), sizes)
-                order = np.argsort(-samples.mean.mean(axis=1), kind="stable")
-                low, high = open_ranks(len(skills), all_p_values(Samples(*(part[order] for part in samples))))
-                held += ((low <= best[order]) & (worst[order] <= high)).all()
-                widths.append((high - low + 1).mean())
-            row.append(f"{held / experiments:.1%} ({np.mean(widths):.1f})")
-            shares.append(held / experiments)
-        yield row
+def ranks_held(name: str, design: Design, experiments: int | None) -> tuple[float, float]:
+    """The share of experiments in which every range held, and the mean width of a range."""
+    skills, random = FIELDS[name][0], generator(name, design)
+    # Tied entries could stand in any order, so the range must hold every rank of the tie.
+    best, worst = 1 + (skills > skills[:, None]).sum(axis=1), (skills >= skills[:, None]).sum(axis=1)
+    pairs, held, widths = np.triu_indices(len(skills), 1), [], []
+    for count in batches(experiments or FIELDS[name][1], len(pairs[0]) * design.tasks):
+        shape = (count, len(skills), design.tasks)
+        logit = (
+            skills[:, None] + random.normal(0, 1.5, (count, 1, design.tasks)) + random.normal(0, 0.5, shape)
+        )
+        sizes = random.integers(1 if design.ragged else design.seeds, design.seeds + 1, (*shape[:2], 1))
+        samples = rates(random.binomial(sizes, 1 / (1 + np.exp(-logit))), sizes)
+        orders = np.argsort(-samples.mean.mean(axis=-1), kind="stable")
+        a, b = (
+            Samples(*(part[np.arange(count).repeat(len(side)), orders[:, side].ravel()] for part in samples))
+            for side in pairs
+        )
+        for order, p_value in zip(orders, p_values(a, b).reshape(count, -1), strict=True):
+            low, high = open_ranks(len(skills), design.tasks, p_value)
+            held.append(((low <= best[order]) & (worst[order] <= high)).all())
+            widths.append(high - low + 1)
+    return float(np.mean(held)), float(np.mean(widths))
+
+
+def ranks(experiments: int | None) -> None:
+    found = on_every_core(ranks_held, product(FIELDS, DESIGNS, [experiments]))
+    cells = (f"{share:.1%} ({width:.1f})" for share, width in found)
+    rows = [[name, *islice(cells, len(DESIGNS))] for name in FIELDS]
+    write_rows(sys.stdout, ["Entries", *map(str, DESIGNS)], rows, "markdown")
+    figure("All true ranks within their ranges, at worst", 100 * min(found)[0], "%", least=95)
 
 
 def many_entries() -> Iterator[dict[str, object]]:
@@ -120,16 +133,12 @@ def main() -> None:
     )
     parser.add_argument("--only", choices=["speed", "ranks"])
     parser.add_argument("--cruxeval", type=Path, default=CRUXEVAL)
-    parser.add_argument("--experiments", type=int, default=2000)
+    parser.add_argument("--experiments", type=int, help="to a cell, in place of 1,000 to 30,000")
     options = parser.parse_args()
     if options.only != "ranks":
         speed(options.cruxeval)
     if options.only != "speed":
-        shares: list[float] = []
-        write_rows(
-            sys.stdout, ["Entries", *map(str, DESIGNS)], rank_rows(options.experiments, shares), "markdown"
-        )
-        figure("All true ranks within their ranges, at worst", 100 * min(shares), "%", least=95)
+        ranks(options.experiments)
     leave()
 
 

@@ -3,14 +3,20 @@
 Tasks are drawn afresh for each experiment, so the truth is the mean over all tasks that could be drawn.
 """
 
+import multiprocessing
+import os
 import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,20 @@ class Design:
 def generator(*names: object) -> np.random.Generator:
     """Seeded by what it is for, so that adding a scenario changes no other."""
     return np.random.default_rng(zlib.crc32(repr(names).encode()))
+
+
+def on_every_core(measure: Callable[..., Result], cells: Iterable[tuple[Any, ...]]) -> list[Result]:
+    """`measure(*cell)` for each. A cell seeds its own generator, so the cores change no figure."""
+    # Workers read these as they start. Threads inside each would only compete.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(measure, *zip(*cells, strict=True)))
+
+
+def batches(experiments: int, cells: int) -> list[int]:
+    """Counts that add up to `experiments`, each few enough for arrays of that many cells to stay in cache."""
+    step = max(1, 200_000 // cells)
+    return [min(step, experiments - done) for done in range(0, experiments, step)]
 
 
 def passes(

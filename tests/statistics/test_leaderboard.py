@@ -2,7 +2,9 @@ import csv
 import gzip
 import io
 import json
+import math
 import shutil
+from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,8 @@ import pytest
 import mzledger
 from mzledger import LedgerError
 from mzledger.analysis import leaderboards, task_stats
-from mzledger.statistics.v2.paired import rates
-from mzledger.statistics.v2.ranking import all_p_values, open_ranks
+from mzledger.statistics.v2.paired import p_values, rates
+from mzledger.statistics.v2.ranking import open_ranks
 from tests.builders import finish, ruling, run, score
 
 MARKS = {
@@ -252,14 +254,23 @@ def test_a_snapshot_of_the_first_rules_is_ranked_by_them(tmp_path):
             task_stats(views)
 
 
-@pytest.mark.slow
-def test_equal_entries_seldom_get_ranges_that_leave_out_their_tie():
-    random, wrong = np.random.default_rng(1), 0
-    for _ in range(100):
-        passed = random.binomial(3, random.random(60), (5, 60))
-        best, _ = open_ranks(5, all_p_values(rates(passed[np.argsort(-passed.sum(axis=1))], 3)))
-        wrong += best.max() > 1
-    assert wrong <= 8
+@pytest.mark.parametrize(("tasks", "ties"), [(80, 10), (164, 1)])
+def test_pairs_that_are_tied_and_far_apart_keep_their_ranks_95_times_in_100(tasks, ties):
+    """Summed over every result of two coins. With ranges at exactly 5%, these are 94.8% and 94.9%."""
+    wins, losses = np.array([(a, b) for a in range(tasks + 1) for b in range(tasks + 1 - a)]).T
+    ways = [math.comb(tasks, a) * math.comb(tasks - a, b) for a, b in np.c_[wins, losses].tolist()]
+    chance = np.array(ways, float) / 2.0 ** (tasks + wins + losses)
+    place, likely = np.arange(tasks), chance > 1e-9
+    found = p_values(rates(place < wins[likely, None], 1), rates(place[::-1] < losses[likely, None], 1))
+    ahead, behind = np.triu_indices(2 * ties, 1)
+
+    def is_split(p_value):
+        others = (ahead // 2 == behind // 2)[1:]
+        return open_ranks(2 * ties, tasks, np.r_[p_value, others])[0][1] == 2
+
+    ordered = np.sort(found)
+    least_kept = ordered[bisect_left(ordered, True, key=lambda each: not is_split(each))]
+    assert 0.95 < chance[likely][found >= least_kept].sum() ** ties < 0.96
 
 
 @pytest.mark.slow

@@ -14,8 +14,8 @@ def notes_on(ranking: Ranking, least_coverage: float) -> Iterator[str]:
     pairs = count * (count - 1) // 2
     if ranking.p_value is not None:
         yield (
-            "Paired tests leave open the ranks that an entry could be, with 95% confidence for all entries "
-            f"at once. Pairs that differ after Holm's correction: "
+            '"Could be" is the range of ranks that paired tests leave open, at 95% confidence for all '
+            "entries at once. Pairs that differ after Holm's correction: "
             f"{(holm(ranking.p_value) < ALPHA).sum():,} of {pairs:,}."
         )
     elif count > MOST_TESTED:
@@ -54,8 +54,8 @@ def notes_on(ranking: Ranking, least_coverage: float) -> Iterator[str]:
     ):
         yield "Some models ran an arm with several configs, which are pooled here."
     spent = [
-        *["cost in US dollars"] * any(entry.cost_n for entry in entries),
+        *["cost (US dollars)"] * any(entry.cost_n for entry in entries),
         *[metric_words(ranking.tokens)] * any(entry.tokens is not None for entry in entries),
     ]
     if spent:
-        yield f"The mean of an episode is given for {', and for '.join(spent)}."
+        yield f"The figures for {' and '.join(spent)} are means per episode."

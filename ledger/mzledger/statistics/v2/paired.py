@@ -22,7 +22,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from mzledger.statistics.v2.arithmetic import (
     Numbers,
-    as_integers,
     average,
     critical_t,
     t_tails,
@@ -71,9 +70,10 @@ def rates(passed: ArrayLike, size: ArrayLike) -> Samples:
 def values(samples: ArrayLike) -> Samples:
     """From values by [pair, task, sample], with NaN where a task has fewer."""
     given = np.asarray(samples, np.float64)
-    size = np.count_nonzero(~np.isnan(given), axis=-1).astype(np.float64)
-    mean = total(np.nan_to_num(given)) / size
-    return Samples(mean, size, total(np.square(np.nan_to_num(given - mean[..., None]))))
+    is_there = ~np.isnan(given)
+    size = np.count_nonzero(is_there, axis=-1).astype(np.float64)
+    mean = total(np.where(is_there, given, 0)) / size
+    return Samples(mean, size, total(np.square(np.where(is_there, given - mean[..., None], 0))))
 
 
 def fewest_tasks(alpha: float = 0.05) -> int:
@@ -87,8 +87,8 @@ def p_values(a: Samples, b: Samples) -> Numbers:
     tasks, mean = differences.shape[-1], average(differences)
     variance = total(np.square(differences - mean[:, None])) / (tasks - 1) / tasks
     found = t_tails(_ratio(mean, np.sqrt(variance)), tasks - 1)
-    for pair in np.flatnonzero(np.count_nonzero(differences, axis=-1) <= MOST_FLIPPED):
-        found[pair] = _sign_flip(differences[pair])
+    if (few := np.count_nonzero(differences, axis=-1) <= MOST_FLIPPED).any():
+        found[few] = _sign_flip(differences[few])
     shuffled = _shuffling_error(a, b)
     if (lopsided := shuffled > 0).any():
         found[lopsided] = np.maximum(found[lopsided], t_tails(mean[lopsided] / shuffled[lopsided], _NORMAL))
@@ -159,7 +159,7 @@ def holm(p_value: ArrayLike) -> Numbers:
 
 def _differences(a: Samples, b: Samples) -> Numbers:
     found = b.mean - a.mean
-    found[np.abs(found) <= _ROUNDING * np.abs(a.mean)] = 0
+    found *= np.abs(found) > _ROUNDING * np.abs(a.mean)
     return found
 
 
@@ -169,20 +169,26 @@ def _ratio(above: Numbers, below: Numbers) -> Numbers:
         return np.where(above == 0, 0, above / below)
 
 
-def _sign_flip(differences: Numbers) -> float:
-    steps = as_integers(differences[differences != 0])[0].tolist()
-    return _share_as_far(abs(sum(steps)), tuple(sorted(map(abs, steps))))
+def _sign_flip(differences: Numbers) -> list[float]:
+    # In whole parts of the largest, so that pairs with the same pattern of differences are counted once.
+    scaled = _ratio(differences, np.abs(differences).max(axis=-1, keepdims=True))
+    steps = np.rint(np.ldexp(scaled, 44)).astype(np.int64)
+    sizes = np.sort(np.abs(steps), axis=-1)[:, -MOST_FLIPPED:]
+    return [
+        _share_as_far(observed, each.tobytes())
+        for observed, each in zip(np.abs(steps.sum(axis=-1)).tolist(), sizes, strict=True)
+    ]
 
 
-@lru_cache(maxsize=4096)
-def _share_as_far(observed: int, steps: tuple[int, ...]) -> float:
+@lru_cache(maxsize=32_768)
+def _share_as_far(observed: int, sizes: bytes) -> float:
     """The share of all choices of sign whose sum is as far from 0, counted by matching two halves."""
+    steps = np.frombuffer(sizes, np.int64)
+    steps = steps[steps > 0]
     # Sums that differ only by rounding are ties.
-    if (observed := observed - (sum(steps) >> 36)) <= 0:
+    if (observed := observed - (int(steps.sum()) >> 36)) <= 0:
         return 1.0
-    first, second = (
-        np.sort(_signs(len(half)) @ np.array(half, np.int64)) for half in (steps[::2], steps[1::2])
-    )
+    first, second = (np.sort(_signs(len(half)) @ half) for half in (steps[::2], steps[1::2]))
     return math.ldexp(int(np.searchsorted(first, second - observed, side="right").sum()), 1 - len(steps))
 
 

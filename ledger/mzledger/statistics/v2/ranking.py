@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from mzledger.progress import Progress, no_progress
 from mzledger.statistics.v2.arithmetic import Numbers, average, critical_t, total
-from mzledger.statistics.v2.episode_columns import UNRECORDED, Episodes, Mask, load_episodes
-from mzledger.statistics.v2.paired import Samples, fewest_tasks, holm, p_values
+from mzledger.statistics.v2.episode_columns import UNRECORDED, Episodes, load_episodes
+from mzledger.statistics.v2.paired import MOST_FLIPPED, Samples, fewest_tasks, holm, p_values
 from mzledger.statistics.v2.score_grid import Grid, grid_of
 from mzledger.statistics.v2.task_scores import Metric, metric_for
 
@@ -29,6 +29,7 @@ ALPHA = 0.05
 LEAST_COVERAGE = 0.75
 MOST_TESTED = 500
 """Entries. Pairs grow with their square, so past this many ranks get no range."""
+_TIGHT_ALPHA = 0.045
 _CELLS_AT_A_TIME = 250_000
 _Z = 1.959963984540054
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -107,7 +108,7 @@ def ranked(
     p_value = None
     if 1 < count <= MOST_TESTED and len(grid.tasks) >= fewest_tasks(ALPHA / pairs):
         p_value = all_p_values(Samples(*(part[:count] for part in grid.samples)), progress)
-    best, worst = open_ranks(count, p_value)
+    best, worst = open_ranks(count, len(grid.tasks), p_value)
     lows, highs = _intervals(grid, scores)
     tokens = metric_for("tokens", *(each for each in grid.counted if _has_tokens(each))).name
     facts = [
@@ -156,13 +157,16 @@ def all_pairs(samples: Samples, progress: Progress = no_progress) -> Iterator[tu
         yield a, b
 
 
-def open_ranks(count: int, p_value: Numbers | None) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def open_ranks(count: int, tasks: int, p_value: Numbers | None) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The best and worst rank of each entry, where entries are in order of score."""
     ahead, behind = np.triu_indices(count if p_value is not None else 0, 1)
-    differs: Mask = holm(p_value) < ALPHA if p_value is not None else np.zeros(0, bool)
-    return 1 + np.bincount(behind[differs], minlength=count), count - np.bincount(
-        ahead[differs], minlength=count
-    )
+    adjusted = holm(p_value if p_value is not None else [])
+    # On results of 0 or 1, the t test rejects a little more often than its level. Holm's correction has that
+    # much to spare, unless only a few separate pairs are tied.
+    is_tight = tasks > MOST_FLIPPED and np.count_nonzero(adjusted >= ALPHA) < count
+    differs = adjusted < (_TIGHT_ALPHA if is_tight else ALPHA)
+    beaten_by, beats = (np.bincount(side[differs], minlength=count) for side in (behind, ahead))
+    return 1 + beaten_by, count - beats
 
 
 def _intervals(grid: Grid, scores: Numbers) -> tuple[Numbers, Numbers]:
