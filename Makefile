@@ -25,6 +25,7 @@ bench: .venv/installed $(PEERS)/installed $(PEERS)/evalplus/installed $(PEERS)/i
 	@missed=0; \
 	for benchmark in "side_by_side.py --peers $(PEERS)/bin/python" server.py growth.py verify.py \
 			importing.py site_build.py verdict.py runner.py ui_scoring.py leaderboard.py error_rates.py \
+			false_passes.py \
 			"queries.py --peers $(PEERS)/bin/python --inspect $(PEERS)/inspect/bin/python" \
 			"suites.py --peers $(PEERS)/evalplus/bin/python"; do \
 		printf '\n== %s\n' "$$benchmark"; \

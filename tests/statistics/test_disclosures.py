@@ -121,6 +121,9 @@ def test_a_fail_says_when_it_had_little_power(ledger, rule, is_close):
     assert verdict.verdict == "fail"
     assert ("little power" in verdict.sentence) == is_close
     assert ("10 tasks and 5 seeds have an 80% chance of showing only" in verdict.notes[0]) == is_close
+    assert any("That takes 38 tasks" in each for each in verdict.notes) == (
+        is_close and rule == "fewer-tokens"
+    )
 
 
 @pytest.mark.parametrize(
@@ -131,7 +134,7 @@ def test_a_fail_says_when_it_had_little_power(ledger, rule, is_close):
         (5, {"decision": {"min_tasks": 1, "rule": "works-more"}}, "it has 5 tasks, and needs 6"),
         (10, {"decision": {"confidence": 0.999, "rule": "works-more"}}, "it has 10 tasks, and needs 11"),
         (10, {"decision": {"wins_needed": 3}, "budget": {"iterations": 1}}, "no arm can win on iterations"),
-        (20, {"decision": {"rule": "fewer-tokens"}}, "20 tasks cannot rule out a loss of 10 points"),
+        (20, {"decision": {"rule": "fewer-tokens"}}, "loses outright. That takes 38 tasks"),
         (40, {"decision": {"rule": "fewer-tokens"}}, None),
     ],
 )

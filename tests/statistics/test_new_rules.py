@@ -1,5 +1,6 @@
 """The rules and guards of version 2, on arrays by [task, seed, arm]. The subject is first."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -53,9 +54,9 @@ def test_a_perfect_lead_still_needs_enough_tasks(tasks, verdict):
 
 
 def test_fewer_tokens_needs_both_claims():
-    assert judged(samples(195, 200), "fewer-tokens").verdict == "pass"
-    assert judged(samples(195, 200), "fewer-tokens", margin=0.01).verdict == "fail"
-    assert judged(samples(160, 200), "fewer-tokens").reasons == [
+    assert judged(samples(585, 600, tasks=60), "fewer-tokens").verdict == "pass"
+    assert judged(samples(585, 600, tasks=60), "fewer-tokens", margin=0.01).verdict == "fail"
+    assert judged(samples(480, 600, tasks=60), "fewer-tokens").reasons == [
         "new was not shown to work as often as a, within 10 points"
     ]
     assert judged(samples(300, 200, tokens=(900, 900)), "fewer-tokens").reasons == [
@@ -68,6 +69,37 @@ def test_where_seeds_agree_the_margin_is_no_kinder_than_clopper_and_pearson(lost
     failures = np.repeat(np.arange(50.0)[None, :, None] < lost, 30, axis=-1).astype(float)
     [high] = within_margin(failures, np.zeros(failures.shape), 0.05, 0.1).high
     assert exact * 0.98 < high < exact * 1.1
+
+
+@pytest.mark.parametrize("margin", [0.05, 0.1, 0.2])
+@pytest.mark.parametrize("tasks", [6, 20, 37, 60])
+def test_with_one_seed_the_exact_chance_of_a_false_pass_is_within_the_level(tasks, margin):
+    lost, won = np.array([(a, b) for a in range(tasks + 1) for b in range(tasks + 1 - a)]).T
+    ways = [math.comb(tasks, a) * math.comb(tasks - a, b) for a, b in np.c_[lost, won].tolist()]
+    place = np.arange(tasks)[:, None]
+    holds = within_margin(place < lost[:, None, None], place[::-1] < won[:, None, None], 0.05, margin).holds
+    wins = np.linspace(0, 0.39, 40)[:, None]
+    chances = (margin + wins) ** lost * wins**won * (1 - margin - 2 * wins) ** (tasks - lost - won)
+    assert 0 < (chances * np.array(ways, float))[:, holds].sum(axis=1).max() <= 0.025
+
+
+@pytest.mark.parametrize(
+    ("tasks", "rate", "lost"),
+    [(6, 0.8, 0.1), (20, 0.5, 0.1), (20, 0.98, 0.1), (30, 0.9, 0.1), (10, 0.5, 0.2)],
+)
+def test_tasks_lost_outright_among_noisy_ones_do_not_hide_in_a_small_sample(tasks, rate, lost):
+    random, shape = np.random.default_rng(1), (1000, tasks, 30)
+    is_lost, lead = random.random((*shape[:2], 1)) < lost, (lost - 0.1) / (1 - lost)
+    subject, other = (random.random(shape) > rate + lead) | is_lost, (random.random(shape) > rate) & ~is_lost
+    assert within_margin(subject, other, 0.05, 0.1).holds.mean() <= 0.025
+
+
+@pytest.mark.parametrize(
+    ("tasks", "works", "verdict"),
+    [(20, (200, 200), "fail"), (36, (360, 360), "fail"), (37, (370, 370), "pass"), (20, (240, 200), "pass")],
+)
+def test_few_tasks_show_the_margin_only_for_a_subject_that_leads(tasks, works, verdict):
+    assert judged(samples(*works, tasks=tasks), "fewer-tokens").verdict == verdict
 
 
 @pytest.mark.parametrize("rule", ["works-more", "fewer-tokens"])
@@ -92,7 +124,7 @@ def test_a_ruling_can_remove_a_pass_and_never_make_one():
 
 
 def test_tokens_that_are_missing_win_nothing():
-    given = samples(200, 200)
+    given = samples(240, 200)
     given.tokens[0, 0, 0] = np.nan
     assert "no token count for 1 episode" in judged(given, "fewer-tokens").reasons[0]
     given.tokens[...] = np.nan
@@ -124,5 +156,5 @@ def test_a_gap_within_the_margin_that_may_be_chance_is_let_through():
 
 
 def test_a_margin_does_not_excuse_a_subject_that_seldom_works():
-    assert judged(samples(0, 8), "fewer-tokens").verdict == "pass"
+    assert judged(samples(0, 8, tasks=50), "fewer-tokens").verdict == "pass"
     assert objections(samples(0, 8), rule="fewer-tokens")

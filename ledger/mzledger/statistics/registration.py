@@ -4,14 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from mzledger.errors import RefusedError
-from mzledger.plans import Decision, Family, Plan, arm_folder, guides
-from mzledger.statistics.v2.claims import within_margin
+from mzledger.plans import Family, Plan, arm_folder, guides
 from mzledger.statistics.v2.notes import unequal_guides
-from mzledger.statistics.v2.rule import alpha_of
-from mzledger.statistics.v2.size import fewest_tasks
+from mzledger.statistics.v2.size import fewest_tasks, too_few_for_the_margin
 from mzledger.text.escape import counted
 
 
@@ -29,16 +25,8 @@ def _on_size(plan: Plan, family: Family) -> Iterator[str]:
         yield f"family {family.name} cannot pass: it has {counted(tasks, 'task')}, and needs {needed}."
     elif decision.wins_needed == 3 and plan.budget.iterations == 1:
         yield f"family {family.name} cannot pass: with a budget of 1 iteration, no arm can win on iterations."
-    elif decision.rule == "fewer-tokens" and not _shows_a_tie(decision, tasks, len(plan.seeds)):
-        yield (
-            f"family {family.name} may be too small: if both arms work every time, {counted(tasks, 'task')} "
-            f"cannot rule out a loss of {decision.margin * 100:g} points. See `mzledger plan power`."
-        )
-
-
-def _shows_a_tie(decision: Decision, tasks: int, seeds: int) -> bool:
-    none_fail = np.zeros((1, tasks, seeds))
-    return bool(within_margin(none_fail, none_fail, alpha_of(decision), decision.margin).holds[0])
+    elif why := too_few_for_the_margin(tasks, decision):
+        yield f"family {family.name} is too small for its margin: {why}. See `mzledger plan power`."
 
 
 def _on_guides(family: Family, root: Path, near: tuple[Path, ...]) -> Iterator[str]:

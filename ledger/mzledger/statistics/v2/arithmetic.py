@@ -15,7 +15,7 @@ _TERMS = 60
 """Of the continued fraction. They give ten digits at any degrees of freedom."""
 
 
-def as_integers(values: Numbers) -> tuple[NDArray[np.int64], NDArray[np.intc]]:
+def _as_integers(values: Numbers) -> tuple[NDArray[np.int64], NDArray[np.intc]]:
     """Each row times the power of two that leaves its sum just within 62 bits, and that power."""
     _, exponent = np.frexp(np.abs(values).max(axis=-1, initial=0))
     power = np.minimum(62 - values.shape[-1].bit_length() - exponent, 1023)
@@ -25,7 +25,7 @@ def as_integers(values: Numbers) -> tuple[NDArray[np.int64], NDArray[np.intc]]:
 
 def total(values: Numbers) -> Numbers:
     """The sum along the last axis, which is the same in any order."""
-    integers, power = as_integers(values)
+    integers, power = _as_integers(values)
     found: Numbers = np.ldexp(integers.sum(axis=-1).astype(np.float64), -power)
     return found
 
@@ -63,6 +63,15 @@ def t_with_tails(tails: ArrayLike, freedom: int) -> Numbers:
 @cache
 def critical_t(tails: float, freedom: int) -> float:
     return float(t_with_tails(tails, freedom))
+
+
+def root(values: Numbers, degree: int) -> Numbers:
+    """Of values between 0 and 1, by bisection."""
+    low, width = np.zeros(values.shape), 1.0
+    for _ in range(52):
+        width /= 2
+        low = low + width * (_power(low + width, degree) <= values)
+    return low
 
 
 def _fraction(x: Numbers, a: float, b: float) -> Numbers:

@@ -4,15 +4,18 @@ Arrays are by [pair, task, seed], with NaN where an episode is left out. Lower i
 given as failures: 1 for an episode that did not work.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mzledger.statistics.v1.samples import Flags
 from mzledger.statistics.v2 import paired
-from mzledger.statistics.v2.arithmetic import Numbers, average, critical_t, total
+from mzledger.statistics.v2.arithmetic import Numbers, average, critical_t, root, t_tails, total
 
 _ROUNDING = 1e-12
+_UNSEEN_SHARE = 0.9
+"""Of the false-positive rate, for samples that have no lost task. The rest is for those that have too few."""
 
 
 class Claim(NamedTuple):
@@ -30,25 +33,25 @@ def lower(subject: Numbers, other: Numbers, alpha: float, *, bounded: bool = Fal
 
 
 def within_margin(subject: Numbers, other: Numbers, alpha: float, margin: float) -> Claim:
-    """That the subject's failure rate is above the incumbent's by less than the margin."""
-    claim = lower(subject, other, alpha, bounded=True)
-    high = np.minimum(1, np.maximum(claim.high, _with_an_unseen_loss(subject, other, alpha)))
-    return claim._replace(high=high, holds=high < margin)
+    """That the subject's failure rate is above the incumbent's by less than the margin.
 
-
-def _with_an_unseen_loss(subject: Numbers, other: Numbers, alpha: float) -> Numbers:
-    """An upper bound on the difference that allows for one more task, which the subject loses.
-
-    A few tasks that are lost outright can make up the whole margin, and a sample can miss them all. The
-    added loss is the worst one seen, or if larger the share of the incumbent's variance that lies between
-    tasks, which is 1 where seeds agree. The bound is a quantile of the mean under uniformly random weights,
-    from its first three moments. With 0 or 1 for each task, those weights give Clopper and Pearson's bound.
+    A few tasks that are lost outright can make up the whole margin, and a sample can hold too few of them,
+    or none. The interval's upper end allows for both.
     """
     own, theirs = paired.values(subject), paired.values(other)
-    gaps = own.mean - theirs.mean
-    between = total(theirs.size * np.square(theirs.mean - average(theirs.mean)[:, None])) + 1
-    loss = np.maximum(gaps.max(axis=-1), between / (between + total(theirs.squares)))
-    gaps = np.concatenate([gaps, loss[:, None]], axis=-1)
+    test, gaps = paired.paired_test(theirs, own, alpha=alpha, bounded=True), own.mean - theirs.mean
+    ends = [test.high, _with_one_more_loss(gaps, alpha), _with_unseen_losses(gaps, alpha)]
+    high = np.minimum(1, np.max(ends, axis=0))
+    return Claim(test.difference, test.low, high, high < margin)
+
+
+def _with_one_more_loss(gaps: Numbers, alpha: float) -> Numbers:
+    """An upper bound on the mean gap, had the sample held its worst task once more.
+
+    It is a quantile of the mean under uniformly random weights, from its first three moments. With 0 or 1
+    for each task, those weights give Clopper and Pearson's bound.
+    """
+    gaps = np.concatenate([gaps, gaps.max(axis=-1, keepdims=True)], axis=-1)
     tasks, mean = gaps.shape[-1], average(gaps)
     deviations = gaps - mean[:, None]
     second, third = average(np.square(deviations)), average(np.square(deviations) * deviations)
@@ -56,6 +59,29 @@ def _with_an_unseen_loss(subject: Numbers, other: Numbers, alpha: float) -> Numb
     skew = np.maximum(third, 0) / np.maximum(second, _ROUNDING) * (z * z - 1) / 3 / (tasks + 2)
     high: Numbers = mean + z * np.sqrt(second / (tasks + 1)) + skew
     return high
+
+
+def _with_unseen_losses(gaps: Numbers, alpha: float) -> Numbers:
+    """An upper bound on the mean gap, if the sample missed every task on which the gap is 1.
+
+    It misses a share q of the tasks with a chance of (1 - q) ** tasks, and falls t standard errors below the
+    mean of the rest with the chance that Student's t gives. The bound is the worst q and t that are together
+    as likely as the level.
+    """
+    tasks, mean = gaps.shape[-1], average(gaps)[:, None]
+    error = np.sqrt(total(np.square(gaps - mean)) / (tasks - 1) / tasks)[:, None]
+    t, lost = _bad_luck(tasks, alpha / 2 * _UNSEEN_SHARE)
+    high: Numbers = (lost + (1 - lost) * (mean + t * error)).max(axis=-1)
+    return high
+
+
+@cache
+def _bad_luck(tasks: int, chance: float) -> tuple[Numbers, Numbers]:
+    """Pairs of t and q that have this chance, from the largest q to the largest t."""
+    last = critical_t(2 * chance, tasks - 1)
+    t = last - (last + 6) * np.arange(127, -1, -1) / 127
+    tail = t_tails(t, tasks - 1) / 2
+    return t, 1 - root(chance / np.where(t < 0, 1 - tail, tail), tasks)
 
 
 def seldom_works(subject: Numbers, other: Numbers) -> Flags:

@@ -1,23 +1,44 @@
 """Whether a family was large enough for its fail to mean much."""
 
-import math
+from bisect import bisect_left
 from collections.abc import Iterator
+
+import numpy as np
 
 from mzledger.events.plan_schema import Decision
 from mzledger.statistics.results import FamilyResult, MetricResult
 from mzledger.statistics.v1.words import counted
 from mzledger.statistics.v2 import paired
 from mzledger.statistics.v2.arithmetic import critical_t
+from mzledger.statistics.v2.claims import within_margin
 from mzledger.statistics.v2.rule import alpha_of
 
 # The leads that a plan is expected to be able to show.
 _RATE_LEAD, _SHARE_LEAD = 0.1, 0.2
+_MOST_TASKS = 10_000
 
 
 def fewest_tasks(decision: Decision) -> int:
     """With fewer, no results can pass."""
     by_the_test = 2 if decision.rule == "two-of-three" else paired.fewest_tasks(alpha_of(decision))
     return max(decision.min_tasks, by_the_test)
+
+
+def too_few_for_the_margin(tasks: int, decision: Decision) -> str | None:
+    """Why a subject that only ties with the incumbent is likely to fail, whatever the seeds."""
+
+    def is_enough(count: int) -> bool:
+        none_fail = np.zeros((1, count, 1))
+        return bool(within_margin(none_fail, none_fail, alpha_of(decision), decision.margin).holds[0])
+
+    if decision.rule != "fewer-tokens" or is_enough(tasks):
+        return None
+    needed = bisect_left(range(_MOST_TASKS + 1), True, lo=min(tasks, _MOST_TASKS), key=is_enough)
+    return (
+        f"{counted(tasks, 'task')} cannot rule out a loss of {decision.margin * 100:g} points even if both "
+        "arms always work, since they could miss every task that the subject loses outright. That takes "
+        f"{'over ' * (needed > _MOST_TASKS)}{min(needed, _MOST_TASKS):,} tasks, with any number of seeds"
+    )
 
 
 def little_power(result: FamilyResult, decision: Decision) -> Iterator[str]:
@@ -34,17 +55,8 @@ def little_power(result: FamilyResult, decision: Decision) -> Iterator[str]:
             f"{opening}: {size} have an 80% chance of showing only {' or '.join(unsettled)}. "
             "The intervals leave room for a subject that deserves to pass."
         )
-
-
-def unseen_tasks(result: FamilyResult, decision: Decision) -> Iterator[str]:
-    """For a family that passed within a margin. No test can allow for a kind of task that it never saw."""
-    chance = math.prod([1 - decision.margin] * result.tasks)
-    if decision.rule == "fewer-tokens" and chance > alpha_of(decision) / 2:
-        yield (
-            f"Family {result.family} assumes that {result.subject} loses no kind of task outright. If such "
-            f"tasks were {decision.margin:.0%} of all, a sample of {result.tasks:,} would have none of them "
-            f"with a chance of {chance:.0%}."
-        )
+        if not result.metrics[0].win and (why := too_few_for_the_margin(result.tasks, decision)):
+            yield f"Family {result.family} is too small for its margin: {why}."
 
 
 def _unsettled(metric: MetricResult, tasks: int, decision: Decision) -> str | None:
@@ -56,7 +68,7 @@ def _unsettled(metric: MetricResult, tasks: int, decision: Decision) -> str | No
     t = critical_t(alpha_of(decision), tasks - 1)
     reach = (metric.high - metric.difference) * (1 + critical_t(2 - 2 * paired.POWER, tasks - 1) / t)
     if metric.margin is not None:
-        is_open = metric.low <= 0 and reach > metric.margin
+        is_open = metric.low < metric.margin and reach > metric.margin
         return f"that an equal pass rate is within {min(reach, 1) * 100:.0f} points" if is_open else None
     is_rate = metric.metric.endswith("_rate")
     lead = _RATE_LEAD if is_rate else _SHARE_LEAD * metric.bar

@@ -13,7 +13,7 @@ from mzledger.statistics.v1.samples import Samples
 from mzledger.statistics.v1.words import counted
 from mzledger.statistics.v2 import rule
 from mzledger.statistics.v2.models import judge_each_model
-from mzledger.statistics.v2.size import little_power, unseen_tasks
+from mzledger.statistics.v2.size import little_power
 
 if TYPE_CHECKING:
     from mzledger.views.session import Views
@@ -56,8 +56,6 @@ def judge_family(
     objections += [*rule.trailing_pass_rate(samples, arms, subject, decision), *_copies(family, rows)]
     if objections and plan.version > 1:
         return replace(result, verdict="inconclusive", reasons=result.reasons + objections)
-    if plan.version > 1:
-        return replace(result, warnings=list(unseen_tasks(result, decision)))
     would = f"Family {family.name} would be inconclusive in a plan of version 2"
     return replace(result, warnings=[f"{would}: {why}." for why in objections if result.verdict == "pass"])
 
