@@ -1,4 +1,4 @@
-"""Blocks as LaTeX. Tables need the booktabs package."""
+"""Blocks as LaTeX. Tables need the booktabs and graphicx packages."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,25 +21,39 @@ _COMMANDS = {
     "`": r"\textasciigrave{}",
     NULL: r"\textemdash{}",
 }
+_BEYOND_PDFLATEX = re.compile(r"[^\0-\x7fÀ-ÏÑ-Ýß-ïñ-ýÿ]+")
+_ROWS_PER_PAGE = 38
+_BEGIN, _END = "\\begin{table}\n\\centering", r"\end{table}"
+_NO_WIDER_THAN_THE_TEXT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 
 def for_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", for_terminal(text).translate(str.maketrans(_COMMANDS)))
+    escaped = re.sub("-(?=-)", "-{}", for_terminal(text).translate(str.maketrans(_COMMANDS)))
+    return _BEYOND_PDFLATEX.sub(_by_engine, escaped)
+
+
+def _by_engine(found: re.Match[str]) -> str:
+    """XeLaTeX and LuaLaTeX take any character. pdfLaTeX would stop, so it gets their code points."""
+    points = " ".join(f"U+{ord(character):04X}" for character in found[0])
+    return rf"\ifdefined\Umathcode{{}}{found[0]}\else({points})\fi{{}}"
 
 
 def as_latex(blocks: Iterable[Block]) -> str:
-    """One float: a heading is its caption, and notes stand under the table."""
+    """A float for each page of rows: a heading is the caption, and notes stand under the last."""
     lines = (line for block in blocks for line in _lines(block))
-    return "\n".join([r"\begin{table}", r"\centering", *lines, r"\end{table}", ""])
+    return "\n".join([_BEGIN, *lines, _END, ""])
 
 
 def _lines(block: Block) -> Iterator[str]:
     match block:
         case Table(columns, rows):
-            yield r"\begin{tabular}{" + "".join("lr"[column.kind == "figure"] for column in columns) + "}"
-            yield from (r"\toprule", _row(column.label for column in columns), r"\midrule")
-            yield from (_row(row.cells) for row in rows)
-            yield from (r"\bottomrule", r"\end{tabular}")
+            alignments = "".join("lr"[column.kind == "figure"] for column in columns)
+            for start in range(0, len(rows), _ROWS_PER_PAGE):
+                yield from (_END, _BEGIN) if start else ()
+                yield from (_NO_WIDER_THAN_THE_TEXT, rf"\begin{{tabular}}{{{alignments}}}")
+                yield from (r"\toprule", _row(column.label for column in columns), r"\midrule")
+                yield from (_row(row.cells) for row in rows[start : start + _ROWS_PER_PAGE])
+                yield from (r"\bottomrule", r"\end{tabular}}")
         case Bullets(items):
             yield r"\par\smallskip{\footnotesize " + for_latex(" ".join(items)) + r"\par}"
         case _:
