@@ -10,8 +10,7 @@ from mzledger.errors import LedgerError
 from mzledger.snapshots import stamps
 from mzledger.snapshots.checkpoints import Checkpoint
 from mzledger.snapshots.cosignatures import cosignatures_on
-from mzledger.snapshots.stored_files import checkpoint_in
-from mzledger.store.snapshot_names import snapshot_folders
+from mzledger.snapshots.stored_files import checkpoint_in, is_checkpoint_of, snapshots_beside
 from mzledger.views.session import Views
 
 # The publisher's clock and an authority's may differ a little.
@@ -38,14 +37,11 @@ class PlanDate(NamedTuple):
 def stated(views: Views) -> list[Statement]:
     """What the stamps on these events say. Their signatures are not checked: that takes a reader's keys."""
     found: list[Statement] = []
-    for events in views.history.files[:1]:
-        for folder in snapshot_folders(events.folder.parent / "snapshots"):
-            with suppress(LedgerError, OSError):
-                if stamps.token_files(folder) or stamps.note_files(folder):
-                    checkpoint = checkpoint_in(folder)
-                    size = checkpoint.size
-                    if size <= views.size and views.history.roots_at([size])[size] == checkpoint.root:
-                        found += _stated_in(folder, checkpoint)
+    for folder in snapshots_beside(views):
+        with suppress(LedgerError, OSError):
+            stamped = stamps.token_files(folder) or stamps.note_files(folder)
+            if stamped and is_checkpoint_of(views, checkpoint := checkpoint_in(folder)):
+                found += _stated_in(folder, checkpoint)
     return found
 
 

@@ -1,12 +1,16 @@
 """Reading a snapshot's files, none of which is trusted."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mzledger.errors import LedgerError
 from mzledger.findings import FaultError
 from mzledger.snapshots.checkpoints import MOST_BYTES, Checkpoint, parse_checkpoint
 from mzledger.store.layout import Layout
 from mzledger.store.snapshot_names import CHECKPOINT, snapshot_folders
+
+if TYPE_CHECKING:
+    from mzledger.views.session import Views
 
 
 def place_of(folder: Path, file: str) -> str:
@@ -31,6 +35,18 @@ def checkpoint_in(folder: Path) -> Checkpoint:
         return parse_checkpoint(read_stored(folder, CHECKPOINT, MOST_BYTES).decode(errors="surrogateescape"))
     except ValueError as problem:
         raise FaultError(place_of(folder, CHECKPOINT), str(problem)) from None
+
+
+def snapshots_beside(views: "Views") -> list[Path]:
+    """The snapshots' folders in the ledger whose events these are."""
+    files = views.history.files
+    return list(snapshot_folders(files[0].folder.parent / "snapshots")) if files else []
+
+
+def is_checkpoint_of(views: "Views", checkpoint: Checkpoint) -> bool:
+    """Whether it is of these events, or of the first of them."""
+    size = checkpoint.size
+    return size <= views.size and views.history.roots_at([size])[size] == checkpoint.root
 
 
 def checkpoint_of(layout: Layout, name: str | None) -> Checkpoint:

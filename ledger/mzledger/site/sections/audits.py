@@ -6,7 +6,7 @@ from contextlib import suppress
 from mzledger.errors import LedgerError
 from mzledger.site.blocks import PageBlock
 from mzledger.snapshots.rejudge_notes import RejudgeNote, notes_in
-from mzledger.store.snapshot_names import snapshot_folders
+from mzledger.snapshots.stored_files import is_checkpoint_of, snapshots_beside
 from mzledger.text.blocks import Column, Heading, Paragraph, table
 from mzledger.views.session import Views
 
@@ -20,13 +20,10 @@ _COLUMNS = [
 def signed_results(views: Views) -> list[RejudgeNote]:
     """Those that are of these events, and whose signatures hold."""
     notes: list[RejudgeNote] = []
-    for events in views.history.files[:1]:
-        for folder in snapshot_folders(events.folder.parent / "snapshots"):
-            with suppress(LedgerError):
-                notes += (note for _, note in notes_in(folder) if note.checkpoint.size <= views.size)
-    roots = views.history.roots_at(note.checkpoint.size for note in notes)
-    once = {note.checkpoint: note for note in notes}
-    return [note for checkpoint, note in once.items() if roots[checkpoint.size] == checkpoint.root]
+    for folder in snapshots_beside(views):
+        with suppress(LedgerError):
+            notes += (note for _, note in notes_in(folder) if is_checkpoint_of(views, note.checkpoint))
+    return list({note.checkpoint: note for note in notes}.values())
 
 
 def section(views: Views) -> Iterator[PageBlock]:
