@@ -5,10 +5,10 @@ from typing import Any
 
 from mzledger.reports.selections import CITABLE, NOT_RATED, RATED
 from mzledger.text.blocks import Column, Figure
+from mzledger.text.money import dollars
 from mzledger.views.formats import (
     LEFT_OUT_LABELS,
     Figures,
-    dollars,
     fraction,
     left_out,
     listed,

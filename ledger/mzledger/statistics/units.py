@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from mzledger.text.money import dollars
 from mzledger.views.formats import rounded
 
 _WORDS = {
@@ -18,7 +19,7 @@ def metric_words(metric: str) -> str:
 
 
 def amount(metric: str, value: float) -> str:
-    return ("$" if metric == "cost" else "") + number(metric, value) + ("%" if _is_rate(metric) else "")
+    return dollars(value) if metric == "cost" else number(metric, value) + "%" * _is_rate(metric)
 
 
 def number(metric: str, value: float) -> str:

@@ -38,10 +38,6 @@ def percent(rate: float, low: float | None = None, high: float | None = None) ->
     return f"{rounded(rate * 100, 1)}%{bounds}"
 
 
-def dollars(amount: float) -> str:
-    return f"${rounded(amount, 2)}" if amount >= 1 or not amount else f"${amount:.3g}"
-
-
 def short(digest: str) -> str:
     """A digest or commit at a length that can be read."""
     if digest.startswith(UNRECORDED):

@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from mzledger import Ledger, Progress, no_progress
 from mzledger.events import OUTSIDE_FAILURES, may_retry
 from mzledger.plans import Cell
+from mzledger.text import dollars
 from mzledger_runner.authors import Author, Reply, UnreachableError
 from mzledger_runner.episodes.assignment import NO_SAMPLE, cell_name
 from mzledger_runner.episodes.episode import Episode, EpisodeResult
@@ -22,7 +23,7 @@ from mzledger_runner.runs.grid import Grid
 from mzledger_runner.runs.provenance import Provenance
 from mzledger_runner.runs.readiness import author_for, check_ready
 from mzledger_runner.runs.servers import Described, describe_authors
-from mzledger_runner.runs.tally import Summary, dollars
+from mzledger_runner.runs.tally import Summary
 from mzledger_runner.tasks.prompts import Prompt
 
 _FAILURES_IN_A_ROW = 3

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from mzledger.events import OUTCOMES, OUTSIDE_FAILURES, outcome_of
 from mzledger.plans import Cell
+from mzledger.text import dollars
 from mzledger_runner.episodes.records import EpisodeRecord
 
 Group = tuple[str, str, str]
@@ -115,12 +116,6 @@ class Summary:
             seconds_left is not None and f"about {_duration(seconds_left)} left",
         )
         return "; ".join(part for part in parts if part)
-
-
-def dollars(amount: float) -> str:
-    """To the cent, or to two figures if that is finer."""
-    places = max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2
-    return f"${amount:,.{places}f}"
 
 
 def _duration(seconds: float) -> str:

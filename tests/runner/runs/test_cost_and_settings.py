@@ -57,9 +57,9 @@ def test_progress_gives_outcomes_cost_and_time_left():
     summary = Summary("r", dict(zip(cells, ["broke", "working", "working"], strict=True)))
     assert summary.in_words(None) == "2 working, 1 broke"
     summary.spend(cells[0], 0.00123)
-    assert summary.in_words(240) == "2 working, 1 broke; $0.0012; about 4 min left"
+    assert summary.in_words(240) == "2 working, 1 broke; $0.00123; about 4 min left"
     summary.spend(cells[1], None)
-    assert summary.in_words(9) == "2 working, 1 broke; at least $0.0012; about 9 s left"
+    assert summary.in_words(9) == "2 working, 1 broke; at least $0.00123; about 9 s left"
 
 
 def test_progress_reaches_a_pipe(cli, ledger, model, monkeypatch):

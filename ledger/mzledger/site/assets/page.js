@@ -204,7 +204,7 @@ const mzledger = (() => {
     episodesOf,
     loaded: (name, value) => arrived.set(name, value),
     number: (value) => Number(value).toLocaleString("en"),
-    dollars: (value) => `$${Number(value).toLocaleString("en", value < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`,
+    dollars: (value) => `$${(value < 1 ? +Number(value).toPrecision(3) : Number(value)).toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: value < 1 ? 20 : 2 })}`,
     words: (name) => name.replaceAll("_", " "),
     counted: (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`,
     short: (digest) =>
