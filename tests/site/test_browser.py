@@ -84,7 +84,7 @@ def test_every_figure_leads_to_the_episodes_that_it_counts(page, site):
         section, label, text, episodes, working = figure
         assert episodes or text == "0", figure
         if label == "works":
-            assert f"{working}/{episodes}" in text.split() or "/" not in text, figure
+            assert f"{working}/{episodes}" in re.split("[ ()]", text) or "/" not in text, figure
         elif stated := re.search(r"\(n=(\d+)\)", text):
             assert int(stated[1]) == episodes, figure
         elif label in ("tally", "disagreed", "broke", "episodes", "filled", "completed", "n"):
@@ -95,6 +95,7 @@ def test_every_figure_leads_to_the_episodes_that_it_counts(page, site):
             continue
         checked.add(section)
     assert checked == {
+        "verdict",
         "latest",
         "plots",
         "suites",
@@ -306,7 +307,7 @@ def test_figures_given_both_ways_lead_to_their_own_episodes(page, ledger, tmp_pa
     build_site(ledger, tmp_path / "site")
     figures = figures_and_their_episodes(page, tmp_path / "site")
     found = {
-        (label, text.split()[label == "works"], episodes)
+        (label, text.split()[label == "works"].strip("()"), episodes)
         for at, label, text, episodes, _ in figures
         if at == "exclusions"
     }

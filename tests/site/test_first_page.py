@@ -2,8 +2,11 @@ from urllib.parse import parse_qs
 
 import pytest
 
+import mzledger
+from mzledger.harness import RejudgeResult, audited
 from mzledger.reports.outline import report_blocks
 from mzledger.site.outline import CHAPTERS, OPENING_BYTES
+from mzledger.site.sections.audits import signed_results
 from mzledger.text.blocks import Heading
 from tests.builders import finish, ruling, run, score
 from tests.plans.support import opened, plan
@@ -19,6 +22,13 @@ def test_it_opens_with_the_verdict_and_then_the_latest_run(first):
     assert [section["id"] for section in first.select("section")[:2]] == ["verdict", "latest"]
     assert text_of(first.h1).startswith("Plan p PASSED")
     assert text_of(first.select_one("#verdict .finding")).startswith("Verdict: pass")
+    tokens = rows_of(first.select_one("#verdict table"))[0]
+    assert [tokens[label] for label in ("subject", "bar", "result")] == [
+        "163.0 (n=50)",
+        "423.0 (n=50)",
+        "win",
+    ]
+    assert {"episode", "resolution"} <= set(map(text_of, first.select("#latest .key dt")))
     assert text_of(first.select_one("#latest h2")) == (
         "In the latest run, m with new worked in 50 of 50 episodes and with old in 50 of 50, across 10 tasks."
     )
@@ -40,6 +50,31 @@ def test_superseded_rows_stay_and_say_so_beside_works_and_checks(first):
         ("b", "0.0% 0/5 [0.0, 43.4]", "5/10", "superseded (commit changed)"),
     ]
     assert rows[0]["left out"] == "1 not run, 1 harness error, 1 ruled out (25.0% to 41.7% if counted)"
+
+
+def test_comparisons_read_as_percentages(first):
+    assert (
+        "These runs distinguish a, at 100.0% (5/5) [56.6, 100.0], from b, at 0.0% (0/5) [0.0, 43.4], on t."
+        in map(text_of, first.select("#comparisons td"))
+    )
+
+
+def test_an_auditors_contradiction_stands_under_the_title(ledger, cli, tmp_path):
+    ledger.append([run(), score()])
+    mzledger.new_key(tmp_path / "key", "example.org/auditor")
+    counts = dict.fromkeys(("flaky", "never_judged", "without_reply", "not_judged"), 0)
+    result = RejudgeResult(episodes=1, only={}, judged=1, contradicted=1, seed=None, **counts)
+    with audited(ledger.path) as theirs:
+        (tmp_path / "note").write_bytes(theirs.note(ledger.size, result, tmp_path / "key"))
+    ledger.snapshot("v1")
+    cli("snapshot", "v1", "--rejudged", tmp_path / "note")
+    page = built(ledger, tmp_path / "site")
+    assert (
+        text_of(page.select_one(".cautions li"))
+        == "An auditor's own judging contradicts 1 result: see Audits."
+    )
+    assert "1 contradicted" in text_of(page.select_one("#audits"))
+    assert signed_results(ledger.views(1)) == []
 
 
 def test_a_plot_draws_the_views_interval(first):
@@ -182,11 +217,11 @@ def test_many_warnings_leave_the_top_to_made_up_data_and_the_latest_run(ledger, 
 @pytest.mark.slow
 def test_a_suite_is_drawn_whole_and_pairs_that_are_not_listed_are_counted(ledger, tmp_path, monkeypatch):
     monkeypatch.setattr("mzledger.reports.sections.comparisons.MOST_PAIRS", 5)
-    scores = [score(task % 4 and 1, 1, task=f"t{task}", arm=arm) for task in range(40) for arm in "ab"]
+    scores = [score(task % 4 and 1, 1, task=f"t{task}") for task in range(40)]
     ledger.append([run(), *scores, *(score(family="small", arm=arm) for arm in "abcd")])
     page = built(ledger, tmp_path / "site")
-    assert [text_of(works.b) for works in page.select("#plots a.works")][:2] == ["75.0%", "75.0%"]
-    assert page.select_one("#pooled .grid")["data-rows"] == "84"
+    assert text_of(page.select_one("#plots a.works b")) == "75.0%"
+    assert page.select_one("#pooled .grid")["data-rows"] == "44"
     assert "Of 6 pairs, 0 are distinguished. These are the first 5," in text_of(
         page.select_one("#comparisons")
     )

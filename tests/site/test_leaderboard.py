@@ -20,7 +20,14 @@ def test_many_entries_open_on_their_leaderboard(ranked_site):
     ]
     assert [chart["data-chart"] for chart in page.select(".chart")] == ["cost", "pairs", "tasks", "trend"]
     assert "could be" in map(text_of, page.select("#leaderboard .key dt"))
-    assert not page.select("#comparisons")
+    assert not page.select("#comparisons, #plots")
+    assert len(page.select("#pooled tbody tr")) == 10
+
+
+def test_a_leaderboard_lists_the_tasks_that_tell_no_entries_apart(ranked_site):
+    rows = rows_of(page_of(ranked_site).select("#leaderboard table")[1])
+    flagged = {flag: [row["task"] for row in rows if flag in row["flags"]] for flag in ("unsolved", "always")}
+    assert flagged == {"unsolved": ["Task/28", "Task/29"], "always": ["Task/0", "Task/1", "Task/2"]}
 
 
 def test_the_table_can_be_saved(ranked_site):

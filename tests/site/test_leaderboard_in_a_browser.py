@@ -82,7 +82,7 @@ def test_back_and_reloading_keep_a_tables_state(request, ranked_site, ranked_hos
         grid.get_by_role("button", name="Next").last.click()
         *before, _ = state()
         assert before[0] == "weak"
-        assert before[1].startswith("26\N{EN DASH}50 of 60 rows matching")
+        assert before[1].startswith("11\N{EN DASH}20 of 60 rows matching")
         page.reload()
         assert state()[:-1] == before
         page.evaluate("window.kept = true")
@@ -109,20 +109,21 @@ def test_filters_combine_and_the_counts_follow(page, ranked_site):
     page.get_by_role("heading", name="9 episodes", exact=True).wait_for()
     assert page.get_by_role("searchbox").input_value() == "weak"
     follow(page, page.locator("td.outcome a").first, "episode")
+    assert page.locator("h1").text_content() == "weak with a on Task/0"
     assert page.title() == "Task/0 · weak · a · seed 1 · Results"
 
 
 def test_figures_sort_by_value_and_paging_recovers_from_a_failed_load(page, ranked_host):
     page.goto(f"{ranked_host}?leaderboard.sort=-cost")
     page.locator("#leaderboard [aria-sort=descending]").wait_for()
-    assert column(page.locator("#leaderboard .grid"), "model") == ["best", "weak", "weak", "close"]
+    assert column(page.locator("#leaderboard .ranks"), "model") == ["best", "weak", "weak", "close"]
     grid = page.locator("#pooled .grid")
     page.route("**/data/table-*", lambda route: route.abort(), times=1)
     grid.get_by_role("button", name="Next").first.click()
     grid.get_by_text("could not be loaded").first.wait_for()
     page.faults.clear()
     grid.get_by_role("button", name="Next").first.click()
-    grid.get_by_text("26\N{EN DASH}50").first.wait_for()
+    grid.get_by_text("11\N{EN DASH}20").first.wait_for()
 
 
 @pytest.mark.parametrize("width", [390, 800, 1280])

@@ -10,9 +10,7 @@ from mzledger.views.session import Views
 
 # Model names that are reserved for results that no model produced.
 NO_MODEL = {
-    "replay": (
-        "Episodes of the model replay submitted files that were written beforehand: they measure no model."
-    ),
+    "replay": "Episodes of the model named replay are files written beforehand: they measure no model.",
     "synthetic": "Episodes of the model synthetic are made up: they measure no model.",
 }
 _MOST_NAMED = 4

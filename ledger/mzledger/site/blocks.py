@@ -53,10 +53,12 @@ class Headline(NamedTuple):
     facts: Sequence[tuple[str, str]] = ()
     tallies: Sequence[Tally] = ()
     conclusion: Conclusion | None = None
-    eyebrow: str = "Latest result"
+    eyebrow: str = "Latest run"
     leads: bool = True
     """Whether it is its page's title."""
     detail: str = ""
+    words: Sequence[str] = ()
+    """The glossary's terms to explain under it."""
 
 
 class Cautions(NamedTuple):

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -13,15 +13,16 @@ from blake3 import blake3
 from mzledger.progress import Progress
 from mzledger.reports.leaders import ranked, worth_showing
 from mzledger.reports.selections import episodes_of, matching
-from mzledger.site.blocks import Chart, Headline, Link, Links, PageBlock
+from mzledger.site.blocks import Cautions, Chart, Headline, Link, Links, PageBlock
 from mzledger.site.data import DataFiles, coded
 from mzledger.site.folder import Draft
-from mzledger.site.sections.ranks import finding, ranks_table, selection_of
+from mzledger.site.sections.ranks import finding, ranks_table, scope, selection_of
 from mzledger.statistics.leaderboards.leaderboard import Leaderboard
 from mzledger.statistics.leaderboards.selection import leaderboards
+from mzledger.statistics.leaderboards.task_stats import FLAGS, TaskStats, task_stats
 from mzledger.statistics.units import amount, difference_text, metric_words, p_text
 from mzledger.statistics.v2.ranking import MOST_TESTED, Entry
-from mzledger.text.blocks import Bullets, Column, Heading, Paragraph, table
+from mzledger.text.blocks import Bullets, Column, Figure, Heading, Paragraph, Table, table
 from mzledger.text.tables import write_rows
 from mzledger.views.formats import Figures, day, dotted, percent, short, unless_default, version_note
 from mzledger.views.session import Views
@@ -51,6 +52,7 @@ class Boards:
         self._trends: dict[str, list[Figures]] = defaultdict(list)
         for row in views.rows("FROM _trends ORDER BY model, arm, config, dated_at, first_seq"):
             self._trends[row["family"]].append(row)
+        self._task_stats = task_stats(views) if self.shown and views.rules > 1 else TaskStats([], [])
 
     def on_the_first_page(self, *, leads: bool) -> Iterator[PageBlock]:
         if not self.apart:
@@ -58,7 +60,8 @@ class Boards:
                 yield from self.whole(board, leads=leads)
             return
         for place, board in enumerate(self.shown[:_MOST_PREVIEWS]):
-            yield _headline(board, leads=leads and not place)
+            headline = _headline(board, leads=leads and not place)
+            yield headline._replace(detail=scope(board)) if place else headline
             yield ranks_table(board, _PREVIEW_ROWS)
             yield Bullets(board.notes)
             text = f"All {len(board.entries):,} entries of {board.family}, with pairs and tasks"
@@ -91,6 +94,24 @@ class Boards:
             yield Chart("trend", name, "Pass rate by date", about + _first(_MOST_TRENDS, len(trends)))
         if len(board.entries) > 1:
             yield Links("", [Link("Compare two entries, task by task", f"pair.html#board={name}")])
+        yield from self._flagged_tasks(board)
+
+    def _flagged_tasks(self, board: Leaderboard) -> Iterator[PageBlock]:
+        tasks, setups = (
+            [row for row in rows if row["family"] == board.family]
+            for rows in (self._task_stats.tasks, self._task_stats.setups)
+        )
+        counts = {flag: count for flag in FLAGS if (count := sum(row[flag] for row in tasks))}
+        if board not in self.shown or not (setups or counts):
+            return
+        yield Heading("Tasks that may be broken, flaky or too easy", 3)
+        stats = TaskStats(tasks, setups, len(tasks))
+        if setups:
+            yield Cautions(stats.warnings, 0)
+        yield Bullets(
+            [f"{count:,} {flag.replace('_', ' ')}: {FLAGS[flag]}." for flag, count in counts.items()]
+        )
+        yield from (block for block in stats.blocks() if isinstance(block, Table))
 
     def _downloads(self, board: Leaderboard) -> Iterator[Link]:
         rows, sheet = board.rows(), io.StringIO()
@@ -106,24 +127,32 @@ class Boards:
             yield Link(label, file)
 
 
-def _of_the_first(read: Callable[[Leaderboard], object]) -> Callable[[Leaderboard], object]:
-    return lambda board: read(board) if ranked(board) else None
+def _best_score(board: Leaderboard) -> Figure | None:
+    best = board.entries[0].score or 0
+    return Figure(amount(board.metric, best), value=best) if ranked(board) else None
 
 
 _FAMILIES = [
     Column("family", "name", lambda board: Link(board.family, f"{page_name(board)}.html")),
     Column("entries", "figure", lambda board: len(board.entries)),
     Column("tasks", "figure", lambda board: len(board.tasks)),
-    Column("highest score", "name", _of_the_first(lambda board: board.names[0])),
-    Column("score", "name", _of_the_first(lambda board: amount(board.metric, board.entries[0].score or 0))),
+    Column("first", "name", lambda board: board.names[0] if ranked(board) else "no entry is ranked"),
+    Column("score", "figure", _best_score),
 ]
 
 
 def _headline(board: Leaderboard, *, leads: bool) -> Headline:
-    sentence, detail = finding(board)
+    detail = (
+        f"{scope(board)} An entry is a model with one method (its arm) and one version of the code under "
+        "test. “Could be” gives the ranks that the data leave open."
+    )
     eyebrow = dotted("Leaderboard", unless_default(board.family))
     return Headline(
-        sentence, matching({}, family=board.family, ranked="yes"), eyebrow=eyebrow, leads=leads, detail=detail
+        finding(board),
+        matching({}, family=board.family, ranked="yes"),
+        eyebrow=eyebrow,
+        leads=leads,
+        detail=detail,
     )
 
 

@@ -55,8 +55,9 @@ def build_site(
             data = DataFiles(draft)
             boards = Boards(views, draft, data, progress)
             episodes = write_episodes(views, boards.all, data, progress)
-            pages = Pages(draft, data, title=title, provenance=provenance, version=version, episodes=episodes)
             outline, chapters = chapters_of(views, boards), []
+            shared = {"title": title, "provenance": provenance, "version": version, "episodes": episodes}
+            pages = Pages(draft, data, ranks_lead=outline[0].name == "leaderboard", **shared)
             for done, chapter in enumerate(outline, 1):
                 chapters.append(pages.render(chapter, chapter.section(views)))
                 progress("writing the site", done, len(outline))

@@ -33,10 +33,9 @@ class Chapter(NamedTuple):
     """Its share of the first page. The shares add up to less than 1 MB."""
 
 
-OPENING_BYTES = {"leaderboard": 128_000, "verdict": 16_000, "latest": 80_000}
+OPENING_BYTES = {"leaderboard": 128_000, "verdict": 32_000, "latest": 80_000, "plots": 80_000}
 CHAPTERS = [
     Chapter("audits", "Audits", audits.section, 8_000),
-    Chapter("plots", "Arms by task", plots.section, 80_000),
     Chapter("suites", "Suites", suites.section),
     Chapter("pooled", "Pooled results", partial(pooled.section, paged=True)),
     Chapter("comparisons", "Comparisons", partial(comparisons.section, paged=True)),
@@ -71,6 +70,8 @@ def chapters_of(views: Views, boards: Boards) -> list[Chapter]:
         )
         for name in order
     ]
+    drawn = partial(plots.section, ranked={board.family for board in boards.shown})
+    opening.append(Chapter("plots", "Arms by task", drawn, OPENING_BYTES["plots"]))
     return [_warning(opening[0], list(latest.first_warnings(views))), *opening[1:], *CHAPTERS]
 
 

@@ -16,12 +16,12 @@ from mzledger.site.data import DataFiles
 from mzledger.site.folder import Draft
 from mzledger.site.outline import Chapter
 from mzledger.site.sections.guide import TERMS
-from mzledger.text.blocks import Bullets, Column, Figure, Heading, Row, Table
+from mzledger.text.blocks import Bullets, Column, Figure, Heading, Paragraph, Row, Table
 from mzledger.text.escape import for_terminal
 from mzledger.text.tables import cell_text
 
-_ROWS_SHOWN_WHOLE = 50
 _ROWS_PER_PAGE = 25
+_ROWS_UNDER_A_LEADERBOARD = 10
 _TABLE_BYTES = 56_000
 _ITEMS_PER_LIST = 12
 _FURTHER_PAGE_BYTES = 500_000
@@ -51,8 +51,9 @@ class RenderedChapter:
 
 
 class Pages:
-    def __init__(self, draft: Draft, data: DataFiles, **shared: object) -> None:
+    def __init__(self, draft: Draft, data: DataFiles, *, ranks_lead: bool, **shared: object) -> None:
         self._draft, self._data = draft, data
+        self._page_rows = _ROWS_UNDER_A_LEADERBOARD if ranks_lead else _ROWS_PER_PAGE
         self._tables = count(1)
         self._templates = Environment(
             loader=PackageLoader("mzledger.site"),
@@ -64,25 +65,29 @@ class Pages:
         )
         self._templates.globals.update(shared)
         self._templates.filters["percent"] = lambda share: f"{round(share * 100, 1):g}%"
+        self._templates.filters["explained"] = _explained
         self._templates.filters["around_counts"] = re.compile(r"(\d[\d,]* of [\d,]*\d)").split
         self._macros: Any = self._templates.get_template("blocks.html").module
 
     def render(self, chapter: Chapter, blocks: Iterable[PageBlock]) -> RenderedChapter:
         pages: list[list[Markup]] = [[]]
         room = chapter.most_bytes
-        subheading = Markup()
+        subheading, opened = Markup(), False
         for block in _divided(blocks):
             html = subheading + (self._table(block) if isinstance(block, Table) else self._plain(block))
-            # A subheading stays on the page of what follows it.
-            subheading = html if isinstance(block, Heading) and block.level > 2 else Markup()
-            if subheading:
+            # A subheading and its introduction stay on the page of what follows them.
+            if (isinstance(block, Heading) and block.level > 2) or (isinstance(block, Paragraph) and opened):
+                subheading, opened = html, isinstance(block, Heading)
                 continue
+            subheading, opened = Markup(), False
             size = len(html.encode())
             if size > room and pages[-1]:
                 pages.append([])
                 room = _FURTHER_PAGE_BYTES
             pages[-1].append(html)
             room -= size
+        if subheading:
+            pages[-1].append(subheading)
         return RenderedChapter(chapter.name, chapter.label, pages)
 
     def write(self, chapters: list[RenderedChapter], apart: list[RenderedChapter]) -> None:
@@ -113,7 +118,9 @@ class Pages:
         ]
         shown: list[Markup] = []
         room = _TABLE_BYTES
-        for row in rows if len(rows) <= _ROWS_SHOWN_WHOLE else rows[:_ROWS_PER_PAGE]:
+        is_ranks = isinstance(table, Ranks)
+        page_rows = _ROWS_PER_PAGE if is_ranks else self._page_rows
+        for row in rows if len(rows) <= 2 * page_rows else rows[:page_rows]:
             html = Markup(self._macros.table_row(columns, row))
             room -= len(html.encode())
             if room < 0:
@@ -128,8 +135,12 @@ class Pages:
                 for row in rows
             ]
             self._data.write(source, {"columns": columns, "cells": list(places), "rows": placed})
-        terms = [(label, _MEANINGS[label]) for label, _, _ in columns if label in _MEANINGS]
-        return Markup(self._macros.table(table, shown, source, terms, isinstance(table, Ranks)))
+        terms = _explained(label for label, _, _ in columns)
+        return Markup(self._macros.table(table, shown, source, terms, is_ranks, page_rows))
+
+
+def _explained(words: Iterable[str]) -> list[tuple[str, str]]:
+    return [(word, _MEANINGS[word]) for word in words if word in _MEANINGS]
 
 
 def _link_subset(column: Column) -> str | None:
@@ -147,6 +158,8 @@ def _cell(column: Column, value: object) -> Cell:
             return Cell(*value)
         case str() if column.label == "task":
             return Cell(value, f"episodes.html#{matching({}, task=value)}")
+        case str() if column.kind == "figure" and re.fullmatch(r"-?\d+\.\d+", value):
+            return Cell(value, value=float(value))
         case int() | float() if column.kind == "figure":
             return Cell(f"{value:,}", value=value)
     return Cell(cell_text(value))

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from mzledger.reports.columns import rate
 from mzledger.reports.first_rows import MOST_ROWS, note_on_rest
 from mzledger.reports.sections.pooled import status_of
 from mzledger.reports.selections import RATED
 from mzledger.text.blocks import Block, Bullets, Column, Heading, Paragraph, table
-from mzledger.views.formats import Figures, dotted, family_note, short, version_note
+from mzledger.views.formats import Figures, dotted, family_note, fraction, short, version_note
 from mzledger.views.session import Views
 
 # Pairs grow with the square of the arms, and past this many they would outweigh the rest of the site.
@@ -44,11 +45,26 @@ def section(views: Views, *, paged: bool = False) -> Iterator[Block]:
         )
     columns = [
         Column("finding", "tag"),
-        Column("what the runs support", "prose", "sentence", RATED),
+        Column("what the runs support", "prose", _in_percentages, RATED),
         Column("model"),
         Column("version", "prose", _version),
     ]
     yield table(columns, rows, _both_pools, lambda row: row["superseded"])
+
+
+def _in_percentages(row: Figures) -> str:
+    """The view's `sentence`, which has fractions, as the site writes rates."""
+
+    def arm(side: str) -> str:
+        name, working, n = (row[f"{key}_{side}"] for key in ("arm", "working", "n"))
+        works, low, high = (row[f"{key}_{side}"] for key in ("works", "low", "high"))
+        shown = rate("", works, low, high, f"({fraction(working, n)})").as_percent
+        return f"{name}, at {shown}" if n else f"{name}, which has no samples"
+
+    if not row["comparable"]:
+        return f"These runs cannot compare {arm('a')}, with {arm('b')}, on {row['task']}."
+    verb = "distinguish" if row["distinguished"] else "do NOT distinguish"
+    return f"These runs {verb} {arm('a')}, from {arm('b')}, on {row['task']}."
 
 
 def _both_pools(row: Figures) -> str:

@@ -45,7 +45,7 @@ def _as_first_scored(row: Figures) -> Figure:
 
 def _works(row: Figures) -> Figure:
     text, _, value, *_ = share_of(row["working"], row["n"])
-    return rate(text, value, None, None, text)
+    return rate(text, value, None, None, f"({text})")
 
 
 EPISODES = Column("episodes", "figure", subset=COUNTED)

@@ -42,7 +42,7 @@ def verdict_blocks(verdict: "Verdict") -> Iterator[Block]:
     for family in verdict.families:
         yield Paragraph(_summary(family))
         if family.metrics:
-            yield _metrics(verdict, family)
+            yield metrics_table(verdict, family)
         if remarks := list(_remarks(family)):
             yield Bullets(remarks)
     if verdict.notes:
@@ -61,7 +61,7 @@ def _summary(family: "FamilyResult") -> str:
     return f"Family {family.family} on {family.model} ({role}; {size}{subject}): {family.verdict}."
 
 
-def _metrics(verdict: "Verdict", family: "FamilyResult") -> Table:
+def metrics_table(verdict: "Verdict", family: "FamilyResult") -> Table:
     def arm_mean(metric: "MetricResult", arm: str | None, value: float | None, n: int) -> Figure:
         own = matching({}, plan=verdict.plan, family=family.family, model=family.model, arm=arm, has="cell")
         shown = f"{percent(value)} (n={n:,})" if value is not None and metric.metric.endswith("rate") else ""

@@ -12,7 +12,7 @@ mzledger.board = async (source) => {
 
 (() => {
   const { element, dollars } = mzledger;
-  const LETTER = 6.3;
+  const LETTER = 6;
   const SHADES = 6;
 
   const text = (x, y, content, anchor, kind) => element("text", { x, y, "text-anchor": anchor, class: kind }, content);
@@ -74,7 +74,8 @@ mzledger.board = async (source) => {
       const places = [-13, 0, 13].flatMap((down) => [point.x - 9 - size, point.x + 9].map((x) => [x, x + size, point.y + down]));
       const order = point.frontier ? places : [places[3], places[5], places[2], places[4]];
       const free = order.find(([from, to, at]) => from > 44 && to < width && taken.every(([a, b, c]) => to < a || from > b || Math.abs(at - c) > 12));
-      return free && taken.push(free) && text(free[0], free[2] + 4, name, "start", point.frontier ? "halo" : "halo soft");
+      const [end, anchor] = free?.[0] < point.x ? [1, "end"] : [0, "start"];
+      return free && taken.push(free) && text(free[end], free[2] + 4, name, anchor, point.frontier ? "halo" : "halo soft");
     });
     const shapes = [
       axis,
@@ -108,7 +109,7 @@ mzledger.board = async (source) => {
 
   /** A row for each entry, with its rank and name on the left. */
   function rows(entries, width, step, top) {
-    const left = Math.min(width * 0.42, 34 + LETTER * Math.min(44, Math.max(...entries.map(({ name }) => name.length))));
+    const left = Math.min(width * 0.55, 34 + LETTER * Math.min(44, Math.max(...entries.map(({ name }) => name.length))));
     const labels = entries.map(({ name, rank }, at) => {
       const y = top + (at + 0.5) * step + 4;
       return [text(18, y, rank ?? "–", "end", "soft"), text(25, y, fitted(name, left - 32))];
@@ -174,7 +175,7 @@ mzledger.board = async (source) => {
       const href = episodes(`${entries[entry].selection}&${new URLSearchParams({ task: board.tasks[task] })}`);
       return { says: `${entries[entry].name} on ${board.tasks[task]}: ${board.scoreOf(entry, task)[1]}`, href };
     }
-    const legend = key(["shade-0", low[1]], ["shade-2", "between"], [`shade-${SHADES - 1}`, high[1]], ...(paths.missing ? [["missing", "no result"]] : []));
+    const legend = key(["shade-0", low[1]], ...(known.length > 2 ? [["shade-2", "between"]] : []), [`shade-${SHADES - 1}`, high[1]], ...(paths.missing ? [["missing", "no result"]] : []));
     return { width, height, shapes, at, legend };
   }
 

@@ -87,7 +87,7 @@
       element("li", {}, element("a", { href: changed(query, key), title: "Remove this condition" }, phrase)),
     );
     return [
-      element("p", { class: "eyebrow" }, `Of ${number(total)} in the ledger`),
+      element("p", { class: "eyebrow" }, conditions.length > 0 ? `Of ${number(total)} in the ledger` : "The whole ledger"),
       title,
       chips.length > 0 && element("ul", { class: "chips", "aria-label": "Conditions" }, chips),
       episodes.length > 0 && [tiles, mzledger.tables.gridOf("episodes", columns, episodes, options)],

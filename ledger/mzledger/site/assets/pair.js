@@ -24,7 +24,7 @@
     const scores = `A scores ${sides[0].entry.text} and B ${sides[1].entry.text}.`;
     const [differs, lead] = board.pairs[lower]?.[higher] ?? [];
     const first = sides[0].place === higher ? "A minus B" : "B minus A";
-    const test = lead ? `${first} is ${lead}. The interval holds for this pair alone, and the p-value allows for every pair.` : "Only two different ranked entries are tested.";
+    const test = lead ? `${first} is ${lead}. The 95% interval is for this pair alone. The p-value is corrected for testing every pair, and decides.` : "Only two different ranked entries are tested.";
     const word = !lead ? "not tested" : differs ? "distinguished" : "not distinguished";
     return element("p", { class: "finding", "data-tag": word }, element("span", { class: "tag", "data-tag": word }, word), `${scores} ${test}`);
   }
@@ -35,12 +35,12 @@
     const worst = board.isRate ? 0 : board.scores[0].reduce((least, [value]) => Math.min(least, value ?? 0), 0);
     const lead = (row) => (row.a[0] ?? worst) - (row.b[0] ?? worst);
     const differing = tasks.filter((row) => Math.abs(lead(row)) > 1e-12).sort((x, y) => Math.abs(lead(y)) - Math.abs(lead(x)));
-    const better = (row) => (lead(row) > 0 ? "A" : "B");
+    const better = (row) => (lead(row) > 0 ? a : b).entry.name;
     const score = (key) => ({ label: `${key.toUpperCase()} scores`, kind: "figure", text: (row) => row[key][1], value: (row) => row[key][0] });
     const link = ({ task }) => element("a", { href: address(query, { task }) }, mzledger.tables.name(task));
     const columns = [{ label: "task", kind: "name", text: (row) => row.task, content: link }, score("a"), score("b"), { label: "better", kind: "name", text: better }];
     const counts = [
-      ...["A", "B"].map((side) => [`${side} does better on`, differing.filter((row) => better(row) === side).length]),
+      ...[a, b].map(({ entry }) => [`${entry.name} does better on`, differing.filter((row) => better(row) === entry.name).length]),
       ["They score the same on", tasks.length - differing.length],
     ];
     return [

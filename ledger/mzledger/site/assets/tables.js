@@ -155,6 +155,7 @@ mzledger.tables = (() => {
     const share = (part) => `${part * 100}%`;
     const [first, ...rest] = text.split(" ");
     const drawn = value !== null && [
+      element("rect", { width: share(value), height: "100%" }),
       low !== null && element("line", { x1: share(low), x2: share(high), y1: "50%", y2: "50%" }),
       element("circle", { cx: share(value), cy: "50%", r: 5 }),
     ];
@@ -207,7 +208,7 @@ mzledger.tables = (() => {
   for (const section of document.querySelectorAll("section")) {
     for (const [at, grid] of section.querySelectorAll(".grid").entries()) {
       const name = (section.id || "table") + (at ? `-${at + 1}` : "");
-      const readAddress = enliven(grid, name, Number(grid.dataset.rows), () => rowsOf(grid));
+      const readAddress = enliven(grid, name, Number(grid.dataset.rows), () => rowsOf(grid), { rowsPerPage: Number(grid.dataset.pageRows) });
       for (const event of ["popstate", "pageshow"]) addEventListener(event, readAddress);
     }
   }

@@ -15,6 +15,7 @@ TERMS = [
         "The best and worst rank that paired tests leave open, with 95% confidence for all entries.",
     ),
     ("pass rate", "The mean over tasks of the share of episodes that worked, with its 95% interval."),
+    ("cost", "US dollars: on a leaderboard the mean of an episode, and elsewhere the total of n episodes."),
     ("config", "A name or hash for the settings that an arm ran with."),
     ("arm", "The language, tool or method under test."),
     (
@@ -53,6 +54,13 @@ TERMS = [
         "A newer citable episode of the task has another commit or digest. The row is still shown.",
     ),
     ("plan", "What will be run and how it will be judged, registered before the first episode."),
+    ("flips for", "The entries that both passed and failed the task, on different seeds."),
+    ("subject", "The arm that a plan tests. Its other arms are the incumbents."),
+    ("bar", "The best incumbent's mean, which the subject must beat. Lower is better on every metric."),
+    (
+        "correlation",
+        "Between entries' results on a task and on the other tasks. Below 0, weak ones do better.",
+    ),
     (
         "ruling",
         "A dated decision, with an author and a reason, to exclude or annotate episodes. It deletes nothing.",

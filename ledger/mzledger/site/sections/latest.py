@@ -9,7 +9,7 @@ from mzledger.reports.columns import label_configs
 from mzledger.reports.sections.exclusions import MEANINGS
 from mzledger.reports.sections.families import ORDER
 from mzledger.reports.sections.runs import run_notes
-from mzledger.reports.sections.verdicts import conclusion_of
+from mzledger.reports.sections.verdicts import conclusion_of, metrics_table
 from mzledger.reports.selections import CITABLE, episodes_of, matching
 from mzledger.reports.warnings import cautions, on_shared_tasks
 from mzledger.site.blocks import Cautions, Headline, Mark, PageBlock, Plot, Tally
@@ -41,6 +41,7 @@ OUTCOME_MEANINGS = {
     "harness_error": "counts against no arm",
     "ruled_out": "excluded by a ruling",
 }
+_WORDS = ("episode", "arm", "fact", "working", "disagreed", "broke", "clean", "resolution", "plan")
 _MOST_NAMED = 3
 _MOST_POINTS = 12
 _MOST_WARNINGS = 4
@@ -50,9 +51,23 @@ _LONGEST_NAME = 80
 def verdict(views: Views, verdicts: Sequence[Verdict], *, leads: bool) -> Iterator[PageBlock]:
     """That of the plan which was run last."""
     for run in views.rows("FROM _dated_runs WHERE plan IS NOT NULL ORDER BY recency LIMIT 1"):
-        for found in (conclusion_of(each) for each in verdicts if each.plan == run["plan"]):
-            detail = found._replace(text="By the rule that the plan registered. See its episodes.")
-            yield Headline(found.text, found.selection, conclusion=detail, eyebrow="Verdict", leads=leads)
+        for each in (each for each in verdicts if each.plan == run["plan"]):
+            found = conclusion_of(each)
+            yield Headline(
+                found.text,
+                found.selection,
+                conclusion=found._replace(text="By the rule that the plan registered. See its episodes."),
+                eyebrow="Verdict",
+                leads=leads,
+                detail="A plan states how its subject (the language, tool or method under "
+                "test) must beat the incumbents. On each metric the best incumbent sets the bar.",
+            )
+            deciding = [family for family in each.families if family.gating and family.metrics]
+            for family in deciding[:_MOST_NAMED]:
+                yield Heading(f"{family.subject} in {family.family}, on {family.model}: {family.verdict}", 3)
+                yield metrics_table(each, family)
+            if rest := len(deciding[_MOST_NAMED:]):
+                yield Paragraph(f"Plans, below, has {counted(rest, 'more family', 'more families')}.")
 
 
 def first_warnings(views: Views) -> Iterator[Cautions]:
@@ -82,9 +97,8 @@ def section(views: Views, *, leads: bool) -> Iterator[PageBlock]:
     suites = views.rows(f"FROM _suite_points WHERE run = ? ORDER BY {ORDER}", [run["run"]])
     unequal = views.rows(f"FROM _unequal_tasks WHERE run = ? ORDER BY {ORDER}", [run["run"]])
     tallies = list(_tallies(run, counts["outcomes"])) if run["episodes"] else []
-    yield Headline(
-        _sentence(run, suites, counts, unequal), matching(run, "run"), list(_facts(run)), tallies, leads=leads
-    )
+    sentence = _sentence(run, suites, counts, unequal)
+    yield Headline(sentence, matching(run, "run"), list(_facts(run)), tallies, leads=leads, words=_WORDS)
     if suites:
         yield _plot(views, suites[:_MOST_POINTS])
     if len(suites) > _MOST_POINTS:

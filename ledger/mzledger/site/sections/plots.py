@@ -1,6 +1,6 @@
 """Interval plots: each current task by arm, and each run of a family with too many tasks for that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from mzledger.reports.columns import label_configs
@@ -16,8 +16,10 @@ from mzledger.views.session import Views
 _POINTS_PER_PLOT = 25
 
 
-def section(views: Views) -> Iterator[PageBlock]:
+def section(views: Views, ranked: Collection[str]) -> Iterator[PageBlock]:
+    """The families that are `ranked` are drawn on their leaderboards already."""
     suites = views.rows("FROM _suites_drawn ORDER BY family, model, arm, run, first_seq")
+    suites = [row for row in suites if row["family"] not in ranked]
     tasks, total = first_rows(views, f"FROM _pooled_points WHERE NOT superseded ORDER BY {ORDER}")
     if not suites and not tasks:
         return

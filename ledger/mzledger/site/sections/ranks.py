@@ -27,12 +27,15 @@ def selection_of(entry: Entry) -> str:
     return matching(vars(entry), "family", "model", "arm", "config", "commit", ranked="yes")
 
 
-def finding(board: Leaderboard) -> tuple[str, str]:
+def scope(board: Leaderboard) -> str:
+    return f"{counted(len(board.entries), 'entry', 'entries')} on {counted(len(board.tasks), 'task')}."
+
+
+def finding(board: Leaderboard) -> str:
     """Who is first, and whether the tests say so."""
     entries = ranked(board)
-    scope = f"{counted(len(board.entries), 'entry', 'entries')} on {counted(len(board.tasks), 'task')}."
     if not entries:
-        return "No entry has results on enough of the tasks for a rank.", scope
+        return "No entry has results on enough of the tasks for a rank."
     first = entries[0]
     name = " with ".join(filter(None, [first.model, unless_default(first.arm or "")]))
     name = name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME)
@@ -41,17 +44,14 @@ def finding(board: Leaderboard) -> tuple[str, str]:
     tied = sum(entry.rank == 1 for entry in entries) - 1
     rivals = sum(entry.rank_low == 1 for entry in entries[1:])
     if len(entries) == 1:
-        sentence = f"{name} scores {score}, and is the only ranked entry."
-    elif tied:
-        sentence = f"{name} ties for first with {counted(tied, 'other')}, at {score}."
-    elif rivals:
-        sentence = f"{name} scores highest, at {score}, but {counted(rivals, 'other')} could be first."
-    elif first.rank_high == 1:
-        sentence = f"{name} leads with {score}, clear of every other entry."
-    else:
-        sentence = f"{name} scores highest, at {score}."
-    meaning = "An entry is a model with one method, or arm, and one version of the code under test."
-    return sentence, f"{scope} {meaning} “Could be” gives the ranks that the data leave open."
+        return f"{name} scores {score}, and is the only ranked entry."
+    if tied:
+        return f"{name} ties for first with {counted(tied, 'other')}, at {score}."
+    if rivals:
+        return f"{name} scores highest, at {score}, but {counted(rivals, 'other')} could be first."
+    if first.rank_high == 1:
+        return f"{name} leads with {score}, clear of every other entry."
+    return f"{name} scores highest, at {score}."
 
 
 def ranks_table(board: Leaderboard, most: int | None = None) -> Ranks:
