@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from mzledger.importers.tags import tags_of
 from tests.importers.parts import INPUTS, mismatches, outcomes, stated, stored, write
 
 
@@ -55,6 +56,25 @@ def test_no_side_file_or_copy_refuses_a_folder(cli, ledger, tmp_path, folder, fi
     said = cli("import", copy).stderr
     assert outcomes(ledger) == before
     assert "config.json" in said.partition("Skipped")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("small/EVAL_RESULTS.JSON", {"instance_a__a-1": True}),
+        ("samples.jsonl_results.JSONL", {"task_id": "a", "completion": "", "passed": True}),
+        ("report.XML", '<testsuite><testcase name="a"/></testsuite>'),
+        ("results.Csv", "task,outcome\na,pass\n"),
+    ],
+)
+def test_a_name_in_capitals_is_found(cli, ledger, tmp_path, name, content):
+    write(tmp_path / "given" / name, content)
+    cli("import", tmp_path / "given")
+    assert stored(ledger, "score", "passed") == [1]
+
+
+def test_one_tag_has_one_spelling():
+    assert tags_of({"level": "me\u0301dium"}) == {"level": "m\xe9dium"}
 
 
 def test_partial_credit_makes_every_grade_a_value(cli, ledger):

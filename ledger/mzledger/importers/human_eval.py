@@ -30,7 +30,7 @@ def _is_results(file: Path) -> bool:
 
 
 def _recognises(source: Source) -> bool:
-    return any(file.suffix == ".jsonl" and _is_results(file) for file in source.files("*.jsonl"))
+    return any(file.suffix.lower() == ".jsonl" and _is_results(file) for file in source.files("*.jsonl"))
 
 
 @importer(_recognises)

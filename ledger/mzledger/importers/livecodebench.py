@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ class _Problem(PartialRecord):
     platform: str | None = None
     difficulty: str | None = None
     contest_id: str | int | None = None
-    contest_date: str | None = None
+    contest_date: datetime | None = None
+    """Figures are filtered by it as text, so it must have one spelling."""
     graded_list: list[StrictBool]
     output_list: list[str | None] = Field(default_factory=list)
     code_list: list[str | None] = Field(default_factory=list)

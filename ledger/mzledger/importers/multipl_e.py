@@ -45,7 +45,7 @@ class _Problem(PartialRecord):
 
 def _recognises(source: Source) -> bool:
     return any(
-        file.name.endswith(".results.json.gz") or has_members(file, "language", "results", "exit_code")
+        file.name.lower().endswith(".results.json.gz") or has_members(file, "language", "results", "exit_code")
         for file in source.files("*.results.json", "*.results.json.gz")
     )
 
@@ -70,12 +70,16 @@ def read(source: Source) -> Iterator[Entry]:
         yield from run_events(source, header, samples)
 
 
+def _is_gzip(file: Path) -> bool:
+    return file.suffix.lower() == ".gz"
+
+
 def _samples(source: Source, files: list[Path], rates: list[float]) -> Iterator[Sample]:
     """Adds each problem's pass rate to `rates`."""
     seen: dict[str, tuple[str, str]] = {}
     for file in files:
         name = source.name_of(file)
-        document = json_document(gunzipped(source, file), name) if file.suffix == ".gz" else source.json(file)
+        document = json_document(gunzipped(source, file) if _is_gzip(file) else source.read(file), name)
         problem = parsed(_Problem, document, name, "a MultiPL-E results file")
         task, digest = f"{problem.language}/{problem.name}", content_digest(problem.results)
         if task not in seen:

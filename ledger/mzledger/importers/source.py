@@ -145,14 +145,14 @@ class Source:
         return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
     def files(self, *patterns: str) -> list[Path]:
-        """The file itself, or the folder's files that match at any depth, in order and without copies."""
+        """The file itself, or the folder's files that match in any case, in order and without copies."""
         return list(map(Path, self.paths(*patterns)))
 
     def paths(self, *patterns: str) -> Sequence[str]:
         """The same as text, which is much cheaper where each sample has a file."""
         if not self.path.is_dir():
             return [str(self.path)]
-        by_name = re.compile("|".join(translate(each) for each in patterns if "/" not in each) or "(?!)")
+        by_name = re.compile("|".join(translate(each) for each in patterns if "/" not in each) or "(?!)", re.I)
         if patterns not in self._found:
             found = {os.path.join(folder, name) for folder, name in self._listing() if by_name.match(name)}
             deep = (file for each in patterns if "/" in each for file in self.path.rglob(each))

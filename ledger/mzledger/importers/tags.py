@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
@@ -58,7 +59,7 @@ def _flattened(metadata: Mapping[str, Any], prefix: str, depth: int) -> Iterator
 def _text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
-    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+    return str(value).lower() if isinstance(value, bool) else unicodedata.normalize("NFC", str(value).strip())
 
 
 def limit_word(limit: str) -> str | None:

@@ -148,7 +148,7 @@ _instruction_digest = lru_cache(maxsize=256)(content_digest)
 def _sample(place: str, seed: int, trial: _Trial) -> Sample:
     mode = None if trial.failure_mode in ("unset", "none") else trial.failure_mode
     tests = trial.parser_results or {}
-    failed = [test for test, status in tests.items() if status != "passed"]
+    failed = [test for test, status in tests.items() if status.strip().lower() != "passed"]
     mark = Mark("tests", len(tests), len(tests) - len(failed), failed=failed)
     if not tests or bool(failed) == trial.is_resolved:
         mark = Mark("tests", 1, int(bool(trial.is_resolved)))

@@ -19,7 +19,6 @@ from mzledger.importers.source import Source
 from mzledger.importers.tags import milliseconds
 from mzledger.validation_errors import quoted
 
-_PATTERNS = ("*.[cC][sS][vV]", "*.[tT][sS][vV]")
 _OPTIONS = (
     FormatOption("map-value", "read a cell's text as another, as in wrong=fail.", "[FIELD:]TEXT=VALUE"),
     FormatOption("skip-row", "leave out a line, or tasks by name, with * as a wildcard.", "LINE|NAME"),
@@ -39,12 +38,12 @@ Values = dict[str, Any]
 
 
 def _recognises(source: Source) -> bool:
-    return any(file.suffix.lower() in (".csv", ".tsv") for file in source.files(*_PATTERNS))
+    return any(file.suffix.lower() in (".csv", ".tsv") for file in source.files("*.csv", "*.tsv"))
 
 
 @importer(_recognises, generic=True, options=_OPTIONS)
 def read(source: Source) -> Iterator[Entry]:
-    for file in (files := source.files(*_PATTERNS)):
+    for file in (files := source.files("*.csv", "*.tsv")):
         yield from _table(source, file, one_of_many=len(files) > 1)
 
 
@@ -138,7 +137,7 @@ def _columns(source: Source, sheet: Sheet, mark: str | None) -> dict[str, list[A
 def _name(source: Source, field: str, spellings: dict[str, str], cell: str) -> str | None:
     name = unicodedata.normalize("NFC", cells.text(cell))
     if not name and not getattr(source.options, field, None):
-        raise ValueError(f"names no {field}; where cells were merged, give --fill-down {field}")
+        raise ValueError(f"names no {field}; where cells were merged, give --fill-down {field}, else --skip-row")
     usual = spellings.setdefault(cells.folded(name), name)
     if usual != name and f"{field}:{cell}={cell}" not in source.option_values("map-value"):
         raise ValueError(
