@@ -45,7 +45,8 @@ class _Problem(PartialRecord):
 
 def _recognises(source: Source) -> bool:
     return any(
-        file.name.lower().endswith(".results.json.gz") or has_members(file, "language", "results", "exit_code")
+        file.name.lower().endswith(".results.json.gz")
+        or has_members(file, "language", "results", "exit_code")
         for file in source.files("*.results.json", "*.results.json.gz")
     )
 

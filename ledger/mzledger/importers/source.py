@@ -152,7 +152,9 @@ class Source:
         """The same as text, which is much cheaper where each sample has a file."""
         if not self.path.is_dir():
             return [str(self.path)]
-        by_name = re.compile("|".join(translate(each) for each in patterns if "/" not in each) or "(?!)", re.I)
+        by_name = re.compile(
+            "|".join(translate(each) for each in patterns if "/" not in each) or "(?!)", re.I
+        )
         if patterns not in self._found:
             found = {os.path.join(folder, name) for folder, name in self._listing() if by_name.match(name)}
             deep = (file for each in patterns if "/" in each for file in self.path.rglob(each))

@@ -46,15 +46,8 @@ class _Block:
 
 def drop_summaries(source: Source, sheet: Sheet, mark: str | None) -> None:
     """Check and drop each row that says that it is a summary. Refuse one that only has the shape of one."""
-    results, verdicts, groups, labels = (
-        [sheet.positions[field] for field in fields.split() if field in sheet.positions]
-        for fields in (
-            "outcome passed facts value",
-            "outcome passed",
-            "run family arm model",
-            "seed arm model commit",
-        )
-    )
+    results, verdicts = sheet.at("outcome", "passed", "facts", "value"), sheet.at("outcome", "passed")
+    groups, labels = sheet.at("run", "family", "arm", "model"), sheet.at("seed", "arm", "model", "commit")
     names, lines, amount_of, in_words = sheet.column("task"), list(sheet.rows), cache(_amount), cache(is_word)
     if all(names) and any(all(in_words(row[at]) for row in sheet.rows.values()) for at in verdicts):
         return
@@ -68,21 +61,18 @@ def drop_summaries(source: Source, sheet: Sheet, mark: str | None) -> None:
         name, blocks = row[sheet.positions["task"]], (since, above, by_group[tuple(row[at] for at in groups)])
         label, has_gaps = name or next(filter(None, row), ""), not (name and all(row[at] for at in labels))
         amounts = {at: found for at in results if (found := amount_of(row[at], mark))}
-        is_task = label in source.option_values("keep-row") or (
-            name and any(in_words(row[at]) for at in verdicts)
-        )
+        is_task = label in sheet.kept or (name and any(in_words(row[at]) for at in verdicts))
         # A spreadsheet calls the subtotal of a group "<group> Total".
         named = _SUMMARY.fullmatch("Total" if has_gaps and label.endswith(" Total") else label)
         stands_out = named or has_gaps or name in odd or "total" in name.casefold().split()
         if not is_task and named and (has_gaps or "total" in name.casefold()):
+            place = f"{sheet.name} line {line}"
             for at, (total, _) in amounts.items() if named["sum"] else ():
                 is_count = at != sheet.positions.get("value") and total.is_integer()
                 if is_count and total not in (since.sums[at], above.sums[at]):
-                    stated = f"line {line} states a total of {total:,.0f} under {quoted(sheet.headings[at])}"
-                    source.mismatches.append(
-                        f"{sheet.name} {stated}, and its rows give {above.sums[at]:,.0f}"
-                    )
-            source.note(f"{sheet.name} line {line}, {quoted(label)}, is a summary and not an episode.")
+                    stated = f"{place} states a total of {total:,.0f} under {quoted(sheet.headings[at])}"
+                    source.mismatches.append(f"{stated}, and its rows give {above.sums[at]:,.0f}")
+            source.note(f"{place}, {quoted(label)}, is a summary and not an episode.")
             del sheet.rows[line]
             since = _Block()
             continue
@@ -97,9 +87,7 @@ def drop_summaries(source: Source, sheet: Sheet, mark: str | None) -> None:
             if is_suspect:
                 skip = f"--skip-row {quoted(name) if name and not name.isdigit() else line}"
                 remedy = f"give {skip} if it is a summary, or --keep-row {quoted(label)} if it is a task"
-                raise sheet.refusal(
-                    line, f"{quoted(label)} could be a task or a summary of other rows; {remedy}"
-                )
+                raise sheet.refusal(line, f"{quoted(label)} could be a task or a summary of rows; {remedy}")
         for block in blocks:
             block.add(amounts)
 
@@ -133,10 +121,8 @@ def refuse_contradictions(sheet: Sheet) -> None:
             for line, row in sheet.rows.items():
                 if row[at[field]] in doubted and row[n] in denials:
                     fault = f"{quoted(heading)} reads as a pass, but {quoted(other)} is {quoted(row[n])}"
-                    ways = (
-                        f"--map {field}={quoted(heading)} or --map outcome|value|failed|facts={quoted(other)}"
-                    )
-                    raise sheet.refusal(line, f"{fault}. Say which decides, with {ways}")
+                    ways = f"{field}={quoted(heading)} or --map outcome|value|failed|facts={quoted(other)}"
+                    raise sheet.refusal(line, f"{fault}. Say which decides, with --map {ways}")
 
 
 def _denials(heading: str, found: set[str], field: str, *, never_fails: bool) -> set[str]:

@@ -29,6 +29,7 @@ _SPOILT_HASH = re.compile(r"\d(?:[.,]\d+)?E[+-]\d+|\d[.,]\d+e\+\d+|\d{1,3}(?:,\d
 _GAPS = re.compile(r"(?<=\d)[ \u00a0\u202f'\u2019](?=\d{3}\b)|^\$ ?|[% \u00a0]{1,3}$")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 _DECIMAL = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
+_DEFAULTS = (datetime(2001, 1, 1), datetime(2003, 3, 3))
 _DAY_OR_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d")
 
 
@@ -45,9 +46,7 @@ def folded(cell: str) -> str:
 def identifier(cell: str) -> str | None:
     """A commit or a digest, which stays text however much it looks like a number."""
     if _SPOILT_HASH.fullmatch(cell):
-        raise ValueError(
-            "is a hash that a spreadsheet spoilt; format the column as text, or give {map_value}"
-        )
+        raise ValueError("is a hash read as a number; format the column as text, or give {map_value}")
     if cell.casefold() in (*NOTHING, "nan") or cell.startswith("unrecorded:"):
         return None
     return unicodedata.normalize("NFKC", text(cell))
@@ -60,9 +59,7 @@ def word(meanings: Mapping[str, object], expected: str, cell: str) -> object:
 
 
 def outcome(cell: str) -> object:
-    others = (
-        "for a count of tests give --map passed=COLUMN --map facts=COLUMN, for a grade --map value=COLUMN"
-    )
+    others = "for counts give --map passed=COLUMN --map facts=COLUMN, and for a grade --map value=COLUMN"
     return word(OUTCOMES, f"an outcome, such as pass, fail, timeout, error or skipped ({others})", cell)
 
 
@@ -126,10 +123,7 @@ def moment(cell: str, order: str | None) -> datetime | None:
         else:
             # A date that lacks a part takes it from the default, so two defaults show it up.
             day_first, spelt = bool(date) and order != "mdy", re.sub("(?:UTC|GMT)(?=[+-])", "", cell)
-            found = {
-                dates.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=day_first, tzinfos=_offset)
-                for n in (1, 3)
-            }
+            found = {dates.parse(spelt, default=d, dayfirst=day_first, tzinfos=_offset) for d in _DEFAULTS}
         [only] = found
         return only.replace(tzinfo=only.tzinfo or UTC).astimezone(UTC)
     raise ValueError("is not a date; write it like 2026-09-27 14:05, or drop dates with --map occurred_at=")

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice, pairwise
@@ -20,6 +20,7 @@ from mzledger.validation_errors import quoted
 LARGEST_TABLE_BYTES = 256 * limits.MIB
 MOST_ROWS = 1_000_000
 _LONGEST_ROW = 16 * limits.MIB
+_Row = tuple[int, list[str]]
 
 
 @dataclass
@@ -29,11 +30,15 @@ class Sheet:
     headings: list[str]
     positions: dict[str, int]
     mapped: dict[str, str]
+    kept: Sequence[str]
     rows: dict[int, list[str]]
     """By the line on which each starts."""
 
+    def at(self, *fields: str) -> list[int]:
+        return [self.positions[field] for field in fields if field in self.positions]
+
     def column(self, field: str) -> list[str]:
-        return [row[self.positions[field]] for row in self.rows.values()] if field in self.positions else []
+        return [row[at] for at in self.at(field) for row in self.rows.values()]
 
     def refusal(self, line: int, cause: str, field: str | None = None) -> RefusedError:
         if field is None:
@@ -49,7 +54,8 @@ def sheet_of(source: Source, file: Path) -> Sheet:
     if (content := source.read(file, LARGEST_TABLE_BYTES)).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise RefusedError(f'{name} is a workbook; save the sheet as "CSV UTF-8".')
     separator, top, headings = _header(source, name, content[: limits.MIB], mapped)
-    sheet = Sheet(name, separator, headings, positions_of(f"{name} line {top}", headings, mapped), mapped, {})
+    positions, kept = positions_of(f"{name} line {top}", headings, mapped), source.option_values("keep-row")
+    sheet = Sheet(name, separator, headings, positions, mapped, kept, {})
     width, task, skipped = len(headings), sheet.positions["task"], source.option_values("skip-row")
     if not (most := source.option("max-rows") or str(MOST_ROWS)).isdecimal():
         raise RefusedError("--max-rows takes a whole number.")
@@ -65,9 +71,7 @@ def sheet_of(source: Source, file: Path) -> Sheet:
         elif any(found[width:]):
             remedy = f"put quotes around a cell that holds {quoted(separator)}, or give --skip-row {line}"
             raise sheet.refusal(line, f"has {len(found)} cells, and the header has {width}; {remedy}")
-        elif (
-            is_lone and (width > 2 or len(found) == 1) and max(cells) not in source.option_values("keep-row")
-        ):
+        elif is_lone and (width > 2 or len(found) == 1) and max(cells) not in kept:
             remedy = f"--skip-row {line} if it is a note, or --keep-row {quoted(max(cells))} if it is a task"
             raise sheet.refusal(line, f"holds only {quoted(max(cells))}; give {remedy}")
         elif (len(sheet.rows) + 1) * max(width, 10) > int(most) * 10:
@@ -94,9 +98,8 @@ def _header(source: Source, name: str, start: bytes, mapped: dict[str, str]) -> 
     for separator in given or ",;\t|":
         for line, row in islice(_rows(source, name, start, separator, is_whole=False), 50):
             found = candidates(row, mapped)
-            ranked.append(
-                ((is_header(found), len(found), len(row) - row.count(""), -line), separator, line, row)
-            )
+            rank = (is_header(found), len(found), len(row) - row.count(""), -line)
+            ranked.append((rank, separator, line, row))
             if is_header(found):
                 break
     if not ranked:
@@ -104,9 +107,7 @@ def _header(source: Source, name: str, start: bytes, mapped: dict[str, str]) -> 
     return max(ranked, key=lambda each: each[0])[1:]
 
 
-def _rows(
-    source: Source, name: str, content: bytes, separator: str, *, is_whole: bool
-) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: Source, name: str, content: bytes, separator: str, *, is_whole: bool) -> Iterator[_Row]:
     """The rows that are not blank, with their cells trimmed."""
     line, size, encoding = 1, 0, source.option("encoding")
 

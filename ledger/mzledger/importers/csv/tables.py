@@ -31,6 +31,7 @@ _OPTIONS = (
     FormatOption("max-rows", f"the limit on rows. Default: {MOST_ROWS:,}.", "N"),
 )
 _USAGE = ("tokens", "prompt_tokens", "completion_tokens")
+_COUNTS = ("seed", "attempt", "iterations", "facts", "failed", "cached_tokens", *_USAGE)
 _OF_A_SAMPLE = frozenset(Sample._fields)
 
 Values = dict[str, Any]
@@ -95,14 +96,12 @@ def _columns(source: Source, sheet: Sheet, mark: str | None) -> dict[str, list[A
     whole = partial(cells.whole, mark=mark)
     readers: dict[str, Callable[[str], object]] = {
         **{name: partial(_name, source, name, {}) for name in ("task", "family", "arm", "model", "run")},
-        **dict.fromkeys(
-            ("seed", "attempt", "iterations", "facts", "failed", "cached_tokens", *_USAGE), whole
-        ),
+        **dict.fromkeys(_COUNTS, whole),
         **dict.fromkeys(("prompt", "reason", "config"), lambda cell: cells.text(cell) or None),
         **dict.fromkeys(("commit", "fixture_digest"), cells.identifier),
         **dict.fromkeys(("dirty", "clean"), partial(cells.word, cells.FLAGS, "true or false")),
         "resolution": partial(cells.word, cells.RESOLUTIONS, "smoke, coarse, fine or unstated"),
-        "outcome": cells.outcome,
+        **dict.fromkeys(("outcome", "passed"), cells.outcome),
         "occurred_at": partial(cells.moment, order=order),
         "limit_hit": lambda cell: cell if cells.FLAGS.get(cells.folded(cell), True) else None,
     }
@@ -115,12 +114,8 @@ def _columns(source: Source, sheet: Sheet, mark: str | None) -> dict[str, list[A
         if field == "passed":
             # It is a count beside a total. Beside failures it is one too, unless it only says pass or fail.
             pairs = zip(column, columns.get("failed", ()), strict=False)
-            counts = "facts" in columns or any(
-                n.isdigit() and n != "0" and (n != "1" or bad) for n, bad in pairs
-            )
-            readers[field] = (
-                (lambda c: (cells.outcome if cells.is_word(c) else whole)(c)) if counts else cells.outcome
-            )
+            if "facts" in columns or any(n.isdigit() and n != "0" and (n != "1" or bad) for n, bad in pairs):
+                readers[field] = lambda cell: cells.outcome(cell) if cells.is_word(cell) else whole(cell)
         try:
             for cell in dict.fromkeys(column):
                 values[cell] = readers[field](cell)
@@ -137,12 +132,12 @@ def _columns(source: Source, sheet: Sheet, mark: str | None) -> dict[str, list[A
 def _name(source: Source, field: str, spellings: dict[str, str], cell: str) -> str | None:
     name = unicodedata.normalize("NFC", cells.text(cell))
     if not name and not getattr(source.options, field, None):
-        raise ValueError(f"names no {field}; where cells were merged, give --fill-down {field}, else --skip-row")
+        raise ValueError(
+            f"names no {field}; where cells were merged, give --fill-down {field}, else --skip-row"
+        )
     usual = spellings.setdefault(cells.folded(name), name)
     if usual != name and f"{field}:{cell}={cell}" not in source.option_values("map-value"):
-        raise ValueError(
-            f"differs from {quoted(usual)} only in letter case or punctuation; give {{map_value}}"
-        )
+        raise ValueError(f"differs from {quoted(usual)} only in letter case or marks; give {{map_value}}")
     return name or None
 
 
@@ -154,22 +149,17 @@ def _samples(source: Source, sheet: Sheet, rows: dict[int, Values]) -> Iterator[
         if not 0 <= row.get("iterations", 0) <= 1000:
             raise sheet.refusal(line, "is outside 0 to 1,000; give {map_value}", "iterations")
         if "seed" not in row and "seed" in sheet.positions:
-            raise sheet.refusal(
-                line, "is no seed; give --fill-down seed, or --map seed= to count rows", "seed"
-            )
+            raise sheet.refusal(line, "is no seed; give --fill-down seed, or --map seed= for none", "seed")
         fields = {field: value for field, value in row.items() if field in _OF_A_SAMPLE}
         fields["marks"], fields["ended_by"] = _result(source, sheet, line, row)
-        if source.options.artefacts:
-            fields["extra"] = fields["tags"] = {
-                name: text for at, name in others if (text := sheet.rows[line][at])
-            }
+        extra = {name: text for at, name in others if (text := sheet.rows[line][at])}
+        fields["extra"] = fields["tags"] = extra if source.options.artefacts else None
         if prompt := row.get("prompt"):
             fields.update(content=content_digest(prompt.splitlines()), artefacts={"prompt": prompt})
         fields["content"] = row.get("fixture_digest", fields.get("content"))
         fields["commit"] = row["commit"].removesuffix("-dirty") if "commit" in row else None
-        fields["duration_ms"] = milliseconds(
-            row["duration_ms"] / 1000 if "duration_ms" in row else row.get("seconds")
-        )
+        seconds = row["duration_ms"] / 1000 if "duration_ms" in row else row.get("seconds")
+        fields["duration_ms"] = milliseconds(seconds)
         cell = (*map(row.get, ("task", "family", "arm", "model", "config")), row.get("attempt", 1))
         repeats[cell] += 1
         if (earlier := first.setdefault((cell, fields.setdefault("seed", repeats[cell])), line)) == line:
@@ -177,10 +167,8 @@ def _samples(source: Source, sheet: Sheet, rows: dict[int, Values]) -> Iterator[
         elif sheet.rows[earlier] == sheet.rows[line]:
             source.mismatches.append(f"{sheet.name} line {line} repeats line {earlier}, and counts once")
         else:
-            remedy = "Map the column that tells them apart, as in --map arm=COLUMN or --map run=COLUMN"
-            raise sheet.refusal(
-                line, f"has the task, arm, model and seed of line {earlier}, but differs. {remedy}"
-            )
+            remedy = "but differs; map what tells them apart, as in --map arm=COLUMN or --map run=COLUMN"
+            raise sheet.refusal(line, f"has the task, arm, model and seed of line {earlier}, {remedy}")
 
 
 def _result(source: Source, sheet: Sheet, line: int, row: Values) -> tuple[list[Mark], str | None]:
@@ -192,9 +180,7 @@ def _result(source: Source, sheet: Sheet, line: int, row: Values) -> tuple[list[
         if (facts := row.get("facts")) in (None, passed) and "failed" in row:
             facts = passed + row["failed"]
         if facts is None or not 0 <= passed <= facts:
-            cause = (
-                "does not say of how many" if facts is None else f"is not between 0 and the {facts} checked"
-            )
+            cause = "has no total" if facts is None else f"is not between 0 and the {facts} that were checked"
             raise sheet.refusal(line, f"{cause}; correct the row, or give --skip-row {line}", "passed")
     if outcome in ("harness_error", "unreachable", "not_run"):
         return [], None if outcome == "not_run" else outcome
