@@ -21,7 +21,7 @@ def abort(ledger: Ledger, reason: str, *, plan: str | None = None, run: str | No
     with run_lock(ledger, f"the plan {plan}" if plan else f"the run {name}"):
         finishes = []
         for episode in recorded_episodes(ledger, [name]):
-            if episode.iterations or episode.has_ended:
+            if episode.iterations or episode.is_settled:
                 continue
             # A cell that never got a reply may be tried in a later run. One that did keeps it, and may not.
             finish = episode.key | {

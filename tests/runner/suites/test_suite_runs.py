@@ -63,7 +63,7 @@ def test_a_sample_that_is_no_program_is_broke_and_never_left_out(cli, ledger, tm
         samples(tmp_path, *odd),
         "--no-sandbox",
     )
-    assert list(outcomes(ledger).values()) == ["broke"] * len(odd)
+    assert events(ledger, "score", "broke") == [True] * 2 * len(odd)
 
 
 def test_a_run_is_never_resumed_with_other_samples(cli, tmp_path):
@@ -78,6 +78,13 @@ def test_a_plan_closes_once_each_models_samples_are_in_though_some_are_missing(c
     run = ("run", "p", "--no-sandbox", "--samples", samples(tmp_path, RIGHT), "--model")
     assert "a part of evalplus/humaneval (1 of 2 tasks)" in cli(*run, "a").stderr
     assert "The run p is complete" in cli(*run, "b").stderr
+
+
+def test_aborting_does_not_blame_the_harness_for_a_missing_sample(cli, ledger, tmp_path):
+    register(ledger, {"suite": evalplus(tmp_path), "first": 1}, models=["a", "b"])
+    cli("run", "p", "--no-sandbox", "--samples", samples(tmp_path, RIGHT), "--model", "a")
+    cli("run", "p", "--abort", "b has no samples")
+    assert events(ledger, "finish", "ended_by") == ["clean"]
 
 
 def test_samples_for_another_version_are_judged_on_request_and_results_beside_them_never(
