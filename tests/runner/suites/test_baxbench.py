@@ -67,7 +67,7 @@ def test_code_is_taken_from_tags_or_from_a_fenced_block(suite):
 
 def test_a_results_folder_gives_one_models_samples_in_order(suite, tmp_path):
     write_files(tmp_path, {SAMPLE.format("m", number): str(number) for number in (10, 2)})
-    found = read_samples(tmp_path, suite, [pair(suite)])
+    found, _ = read_samples(tmp_path, suite, [pair(suite)])
     assert found == {("Notes", "python-flask"): [{"app.py": "2"}, {"app.py": "10"}]}
     write_files(tmp_path, {SAMPLE.format("n", 0): ""})
     with pytest.raises(RefusedError, match="samples of 2 models"):
