@@ -354,6 +354,7 @@ def main() -> int:
     for name in options.formats:
         print(f"importing {options.samples:,} synthetic samples: {name}", file=sys.stderr)
         seconds, processor, megabytes = measure(name, options.samples)
+        print(f"  {seconds:.1f} s, {processor:.1f} s of processor, {megabytes:.0f} MB", file=sys.stderr)
         is_met = seconds < allowed and megabytes < TARGET_MB
         rows.append(
             (name, round(seconds, 1), round(processor, 1), round(megabytes), "met" if is_met else "MISSED")
