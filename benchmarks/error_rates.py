@@ -131,7 +131,7 @@ def gate_row(name: str, experiments: int) -> tuple[list[str], list[str]]:
 def episodes(works: Numbers, used: Numbers) -> list[Episode]:
     return [
         {"family": "f", "arm": "a", "model": "m", "config": "c", "fixture_digest": "d", "task": task}
-        | {"outcome": "working" if passed else "disagreed", "tokens": count}
+        | {"outcome": "working" if passed else "disagreed", "tokens": None if math.isnan(count) else count}
         for task, results, counts in zip(
             map(str, range(len(works))), works.tolist(), used.tolist(), strict=True
         )
