@@ -54,6 +54,17 @@ def test_skipped_tests_count_and_an_early_exit_fails(language, tmp_path):
     assert "Result: 1 of " in checked.diagnostics
 
 
+@pytest.mark.slow
+def test_a_thousand_threads_can_run_at_once(tmp_path):
+    given = EXERCISES["cpp"]
+    [task] = load_suite(polyglot(tmp_path, "cpp")).tasks
+    waits = "[] { std::this_thread::sleep_for(std::chrono::seconds(9)); }"
+    starts = f"static int started = [] {{ for (int i = 0; i < 1000; i++) std::thread({waits}).detach(); "
+    code = f"#include <thread>\n{starts}return 0; }}();\n{given.code.replace('@', '2 * n + started')}"
+    judged = LocalExecutor(confined()).judge(task, ready(given.arm), {given.solution: code}, "tests")
+    assert judged.outcome == "working"
+
+
 def test_the_second_try_sees_the_output_and_both_pass_rates_are_given(tried, ledger, model):
     assert "50.0% (2/4)  25.0% (1/4)" in tried.stdout
     views = ledger.views()
