@@ -11,6 +11,7 @@ from mzledger import RefusedError
 from mzledger.heldout import is_sealed
 from mzledger_runner.arms import Arm, Files
 from mzledger_runner.episodes.executor import Executor
+from mzledger_runner.suites.suite import SuiteTask
 from mzledger_runner.tasks import Task, bundled_tasks, load_task, scorers
 
 # One stale reference is its task's fault. Several that fail alike are the arm's.
@@ -31,6 +32,10 @@ def refuse_broken_arms(uses: Iterable[tuple[str, Task, Arm]], executor: Executor
     by_arm: dict[Path, tuple[Arm, dict[Path, Task]]] = {}
     sealed = set()
     for name, task, arm in sorted(uses, key=lambda use: is_sealed(use[0])):
+        if isinstance(task, SuiteTask) and executor.sandbox_name == "none":
+            raise RefusedError(
+                "a suite's code runs only in the sandbox. Leave out --no-sandbox, and install bubblewrap."
+            )
         by_arm.setdefault(arm.folder, (arm, {}))[1][task.folder] = task
         sealed.update([task.folder] * is_sealed(name))
     for arm, tasks in by_arm.values():

@@ -37,7 +37,7 @@ def tried(own_cache, cli, model, tmp_path):
     model.answer = lambda body: chat(REPLIES.get(body["seed"], ["ok"])[len(body["messages"]) // 2 - 1])
     seeds = [word for seed in REPLIES for word in ("--seed", seed)]
     asked = ("--model", "m", "--endpoint", model.url, "--resolution", "coarse")
-    return cli("run", "--suite", "aider:suite", *asked, *seeds, "--no-sandbox")
+    return cli("run", "--suite", "aider:suite", *asked, *seeds)
 
 
 @pytest.mark.slow

@@ -74,9 +74,8 @@ def test_a_results_folder_gives_one_models_samples_in_order(suite, tmp_path):
         read_samples(tmp_path, suite, [pair(suite)])
 
 
-def test_a_missing_program_or_sandbox_is_the_harnesss_fault(suite):
+def test_a_missing_program_is_the_harnesss_fault(suite):
     assert "needs no-such-encoder" in LocalExecutor(Sandbox("bubblewrap")).fault(*pair(suite, "Films"))
-    assert "only in the sandbox" in judge(*pair(suite), {"app.py": FLASK}, Sandbox.unconfined()).unscored
 
 
 @pytest.mark.slow

@@ -147,7 +147,7 @@ def test_names_and_digests_are_those_of_an_import(cli, ledger, tmp_path):
 def test_a_canonical_solution_that_fails_is_the_harnesss_fault(cli, ledger, tmp_path):
     broken = [PROBLEMS[0] | {"canonical_solution": "    import absent_module\n"}, PROBLEMS[1]]
     file = samples(tmp_path, ("HumanEval/0", "    return n / 2"), ("HumanEval/1", "    return []"))
-    result = cli("run", "--suite", evalplus(tmp_path, broken), "--samples", file, "--no-sandbox", status=1)
+    result = cli("run", "--suite", evalplus(tmp_path, broken), "--samples", file, status=1)
     assert "the canonical solution fails here: ModuleNotFoundError" in result.stderr
     assert outcomes(ledger) == {("HumanEval/0", 1): "harness_error", ("HumanEval/1", 1): "disagreed"}
 

@@ -30,7 +30,7 @@ def test_a_completion_is_asked_with_the_stop_tokens_and_cut_at_them(cli, ledger,
         200,
         {"choices": [{"text": "    return 2 * n\ndef (", "finish_reason": "stop"}]},
     )
-    asked = ("--completion", "--model", "m", "--endpoint", model.url, "--no-sandbox")
+    asked = ("--completion", "--model", "m", "--endpoint", model.url)
     cli("run", "--suite", multipl_e(tmp_path, "python-plain"), *asked)
     assert (model.chats[-1]["prompt"], model.chats[-1]["stop"]) == tuple(
         map(PYTHON["record"].get, ("prompt", "stop_tokens"))
@@ -45,7 +45,7 @@ def test_its_completion_files_are_samples_and_compare_with_an_import(cli, ledger
     write_lines(
         tmp_path / "out" / "a.json.gz", [record | {"completions": [PYTHON["wrong"], PYTHON["right"]]}]
     )
-    cli("run", "--suite", suite, "--language", "Python", "--samples", tmp_path / "out", "--no-sandbox")
+    cli("run", "--suite", suite, "--language", "Python", "--samples", tmp_path / "out")
     assert list(outcomes(ledger).values()) == ["disagreed", "working"]
     (tmp_path / "a.results.json").write_text(json.dumps(record | {"results": [{"status": "OK"}]}))
     cli("import", "multipl-e", tmp_path / "a.results.json")
@@ -58,7 +58,7 @@ def test_a_new_language_is_an_arm_and_a_broken_toolchain_fails_no_candidate(cli,
     record = {"name": "HumanEval_1_one", "language": "sh", "prompt": "one() {\n", "stop_tokens": ["\n}"]}
     suite = write_lines(tmp_path / "sh.jsonl", [record | {"tests": '}\nset -e\n[ "$(one)" = 1 ]\n'}])
     file = write_lines(tmp_path / "s.jsonl", [{"name": "HumanEval_1_one", "completion": "echo 1"}])
-    run = ("run", "--suite", f"multipl-e:{suite}", "--samples", file, "--no-sandbox")
+    run = ("run", "--suite", f"multipl-e:{suite}", "--samples", file)
     assert "no arm runs multipl-e tasks in sh" in cli(*run, status=2).stderr
     (tmp_path / "arms/shell").mkdir(parents=True)
     (tmp_path / "arms/shell/guide.md").write_text("You write shell.\n")

@@ -21,7 +21,7 @@ def register(ledger, *entries, models=("m",), **family):
 
 
 def test_samples_take_seeds_in_order_and_a_task_with_none_is_not_run(cli, ledger, tmp_path):
-    run = ("run", "--suite", evalplus(tmp_path), "--samples", samples(tmp_path, WRONG, RIGHT), "--no-sandbox")
+    run = ("run", "--suite", evalplus(tmp_path), "--samples", samples(tmp_path, WRONG, RIGHT))
     first, again = (cli(*run, "--model", "m", "--resolution", "coarse") for _ in range(2))
     assert "Nothing is left to do" in again.stderr
     assert "No sample was given for 1 cell" in again.stderr
@@ -38,7 +38,7 @@ def test_samples_take_seeds_in_order_and_a_task_with_none_is_not_run(cli, ledger
 
 def test_the_closing_table_gives_each_scorers_mean_over_tasks(cli, model, tmp_path):
     base_only, words = ("HumanEval/0", "    return n // 2"), ("HumanEval/1", "    return text.split()")
-    run = ("run", "--suite", evalplus(tmp_path), "--no-sandbox", "--model", "m")
+    run = ("run", "--suite", evalplus(tmp_path), "--model", "m")
     judged = (*run, "--samples", samples(tmp_path, base_only, WRONG, words), "--run", "r")
     assert "50.0% (1/3)  75.0% (2/3)" in cli(*judged).stdout
     [row] = json.loads(cli(*judged, "--format", "json").stdout)
@@ -61,13 +61,12 @@ def test_a_sample_that_is_no_program_is_broke_and_never_left_out(cli, ledger, tm
         1,
         "--samples",
         samples(tmp_path, *odd),
-        "--no-sandbox",
     )
     assert events(ledger, "score", "broke") == [True] * 2 * len(odd)
 
 
 def test_a_run_is_never_resumed_with_other_samples(cli, tmp_path):
-    run = ("run", "--suite", evalplus(tmp_path), "--no-sandbox", "--run", "r", "--samples")
+    run = ("run", "--suite", evalplus(tmp_path), "--run", "r", "--samples")
     cli(*run, samples(tmp_path, WRONG))
     for others in ([RIGHT], [WRONG, ("HumanEval/1", "    pass")]):
         assert "was given other samples" in cli(*run, samples(tmp_path, *others), status=2).stderr
@@ -75,14 +74,14 @@ def test_a_run_is_never_resumed_with_other_samples(cli, tmp_path):
 
 def test_a_plan_closes_once_each_models_samples_are_in_though_some_are_missing(cli, ledger, tmp_path):
     register(ledger, {"suite": evalplus(tmp_path), "first": 1}, models=["a", "b"])
-    run = ("run", "p", "--no-sandbox", "--samples", samples(tmp_path, RIGHT), "--model")
+    run = ("run", "p", "--samples", samples(tmp_path, RIGHT), "--model")
     assert "a part of evalplus/humaneval (1 of 2 tasks)" in cli(*run, "a").stderr
     assert "The run p is complete" in cli(*run, "b").stderr
 
 
 def test_aborting_does_not_blame_the_harness_for_a_missing_sample(cli, ledger, tmp_path):
     register(ledger, {"suite": evalplus(tmp_path), "first": 1}, models=["a", "b"])
-    cli("run", "p", "--no-sandbox", "--samples", samples(tmp_path, RIGHT), "--model", "a")
+    cli("run", "p", "--samples", samples(tmp_path, RIGHT), "--model", "a")
     cli("run", "p", "--abort", "b has no samples")
     assert events(ledger, "finish", "ended_by") == ["clean"]
 
@@ -95,7 +94,7 @@ def test_samples_for_another_version_are_judged_on_request_and_results_beside_th
     write_lines(folder / "samples.raw.jsonl", [{"task_id": RIGHT[0], "solution": "Sure!"}])
     write_lines(folder / "samples_eval_results.json", [{"eval": {}}])
     write_lines(folder / "HumanEval_0.results.json.gz", [{"name": RIGHT[0], "results": []}])
-    run = ("run", "--suite", evalplus(tmp_path), "--no-sandbox", "--samples")
+    run = ("run", "--suite", evalplus(tmp_path), "--samples")
     assert "`mzledger import`" in cli(*run, folder / "samples_eval_results.json", status=2).stderr
     refusal = cli(*run, folder, status=2).stderr
     assert all(words in refusal for words in ("line 1", "lacks 2 of the tasks", "--skip-unknown"))
@@ -120,22 +119,30 @@ def test_a_folder_inside_a_clone_is_a_part(cli, tmp_path):
     assert "a part" not in cli(*run, "aider:suite").stderr
 
 
+def test_a_suites_code_never_runs_outside_the_sandbox(cli, ledger, tmp_path):
+    run = ("run", "--suite", evalplus(tmp_path), "--first", 1, "--replay-references", "--run", "r")
+    assert "only in the sandbox" in cli(*run, "--no-sandbox", status=2).stderr
+    assert not events(ledger, "run")
+    cli(*run)
+    assert "only in the sandbox" in cli("rescore", "r", "--scorer", "again", "--no-sandbox", status=2).stderr
+
+
 def test_setup_installs_what_is_missing_once(cli, ledger, tmp_path):
     log, keys = tmp_path / "log", {"family": "tests", "task_families": ["tests"], "check": None}
     arm = write_arm(tmp_path / "own", setup=["sh", "-c", f"echo >> {log}"], extension="py", **keys)
     with (arm / "arm.toml").open("a") as file:
         file.write('[suites.evalplus]\nlanguage = "python"\n')
     run = ("run", "--suite", evalplus(tmp_path), "--arm", arm, "--first", 1, "--replay-references")
-    assert "mzledger arms setup mine" in cli(*run, "--no-sandbox", status=2).stderr
+    assert "mzledger arms setup mine" in cli(*run, status=2).stderr
     assert not events(ledger, "run")
     for _ in range(2):
-        cli(*run, "--no-sandbox", "--setup")
+        cli(*run, "--setup")
     assert (log.read_text(), events(ledger, "finish", "ended_by")) == ("\n", ["clean"] * 2)
 
 
 def test_a_model_is_asked_once_and_greedily_and_a_part_says_that_it_is_one(cli, ledger, model, tmp_path):
     model.answer = lambda body: fenced(f"{HALF}{RIGHT[1]}\n")
-    run = ("run", "--suite", evalplus(tmp_path), "--model", "m", "--endpoint", model.url, "--no-sandbox")
+    run = ("run", "--suite", evalplus(tmp_path), "--model", "m", "--endpoint", model.url)
     assert "a part of evalplus/humaneval (1 of 2 tasks)" in cli(*run, "--first", 1).stderr
     assert (model.chats[-1]["temperature"], HALF in model.chats[-1]["messages"][-1]["content"]) == (0, True)
     [(config, tags)] = events(ledger, "start", "config", "tags")
@@ -159,14 +166,14 @@ def test_a_planned_suite_runs_from_a_moved_copy_and_is_rescored(cli, ledger, tmp
         "plus",
         False,
     )
-    run = ("run", "p", "--samples", samples(tmp_path, RIGHT), "--no-sandbox")
+    run = ("run", "p", "--samples", samples(tmp_path, RIGHT))
     moved = shutil.move(tmp_path / "HumanEvalPlus.jsonl.gz", tmp_path / "moved.gz")
     evalplus(tmp_path, PROBLEMS[:1])
     assert "as it was registered" in cli(*run, status=2).stderr
     cli(*run, "--suite", f"evalplus:{moved}")
     assert outcomes(ledger) == {("HumanEval/0", 1): "working", ("HumanEval/0", 2): "not_run"}
     assert events(ledger, "start", "config")[0].startswith("part-")
-    cli("rescore", "p", "--scorer", "again", "--no-sandbox", "--suite", f"evalplus:{moved}")
+    cli("rescore", "p", "--scorer", "again", "--suite", f"evalplus:{moved}")
     assert events(ledger, "score", "scorer", "passed") == [("plus", 2), ("base", 1), ("again", 2)]
 
 
@@ -180,9 +187,8 @@ def test_a_run_outside_a_plan_is_rescored_from_the_copy_that_it_used(cli, ledger
         "humaneval/1",
         "--run",
         "r",
-        "--no-sandbox",
     )
-    cli("rescore", "r", "--scorer", "again", "--judge", "base", "--no-sandbox")
+    cli("rescore", "r", "--scorer", "again", "--judge", "base")
     assert events(ledger, "score", "scorer", "passed")[-1] == ("again", 1)
 
 
@@ -226,6 +232,6 @@ def test_bad_input_is_refused_before_any_episode(cli, ledger, tmp_path, words, m
     write_lines(tmp_path / "unknown.jsonl", [{"task_id": "Mbpp/2", "solution": ""}])
     write_lines(tmp_path / "go.jsonl", [{"name": "HumanEval_7_twice", "completion": ""}])
     (tmp_path / "cut.gz").write_bytes((tmp_path / "HumanEvalPlus.jsonl.gz").read_bytes()[:-20])
-    result = cli("run", *words.split(), "--no-sandbox", status=2)
+    result = cli("run", *words.split(), status=2)
     assert message in result.stderr
     assert not events(ledger, "run")

@@ -26,7 +26,6 @@ from mzledger_runner.tasks import Task
 
 FUNCTIONAL, SECURE = "functional", "secure"
 _NOT_RUN = Judgement(SECURE, unscored="the security tests were not run")
-_UNCONFINED = "BaxBench runs only in the sandbox, since its servers use a fixed port and write anywhere"
 _TEST_LIMITS = Limits(seconds=300, output_bytes=64 * 2**20)
 _LOG_CHARACTERS = 4000
 _INSTALL = re.compile(r"\b(?:apt(?:-get)? install|npm install -g) ([^&|;]*)")
@@ -54,7 +53,7 @@ class _Result(NamedTuple):
 def judge(task: Task, arm: Arm, files: Files, sandbox: Sandbox, scorer: str) -> Judgement:
     if scorer == SECURE:
         return _NOT_RUN
-    if reason := _lacking(task.data, sandbox):
+    if reason := _lacking(task.data):
         return Judgement(scorer, unscored=reason)
     assert isinstance(task, SuiteTask)
     try:
@@ -83,7 +82,7 @@ def judge(task: Task, arm: Arm, files: Files, sandbox: Sandbox, scorer: str) -> 
 
 def fault(task: Task, arm: Arm, sandbox: Sandbox) -> str | None:
     """The suite has no references, so a server of the arm's own shows that the toolchain works."""
-    if reason := _lacking(task.data, sandbox):
+    if reason := _lacking(task.data):
         return reason
     smoke = validated(Settings, arm.suites.get(NAME), f"the arm {arm.id}: suites.{NAME}").smoke
     with _trying:
@@ -95,9 +94,7 @@ def fault(task: Task, arm: Arm, sandbox: Sandbox) -> str | None:
     return None
 
 
-def _lacking(scenario: Scenario, sandbox: Sandbox) -> str | None:
-    if sandbox.name == "none":
-        return _UNCONFINED
+def _lacking(scenario: Scenario) -> str | None:
     words = (
         word for command in scenario.installs for each in _INSTALL.findall(command) for word in each.split()
     )
