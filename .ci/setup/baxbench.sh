@@ -1,4 +1,4 @@
 #!/bin/sh
-# One of BaxBench's arms. The other two compile SQLite, and their tests are skipped unless they are set up.
+# BaxBench's arms, two at a time. Express and Fiber each compile SQLite.
 set -eu
-.venv/bin/mzledger arms setup python-flask
+printf '%s\n' go-fiber javascript-express python-flask | xargs -n 1 -P 2 .venv/bin/mzledger arms setup
