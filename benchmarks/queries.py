@@ -94,7 +94,8 @@ def pass_rates(folder: Path, peers: dict[str, str]) -> None:
         print(f"writing {MODELS * TASKS * SEEDS:,} samples for {tool}", file=sys.stderr, flush=True)
         process(python, ANALYSTS, tool, "write", folder / tool, MODELS, TASKS, SEEDS)()
         works.append(process(python, ANALYSTS, tool, "read", folder / tool, MODELS, TASKS, SEEDS))
-    ours, *theirs = medians(*works, rounds=3)
+    # The others take so much longer that one round of them is enough.
+    [ours], theirs = medians(works[0]), medians(*works[1:], rounds=1)
     figure("each model's pass rate over 100,000 samples, by mzledger sql", ours, "s")
     for tool, seconds in zip(peers, theirs, strict=True):
         figure(f"the same by {tool}, against that", seconds / ours, "times")

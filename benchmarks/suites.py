@@ -90,7 +90,7 @@ def main() -> None:
     parser.add_argument("--peers", required=True, help="A Python that has evalplus 0.3.1.")
     parser.add_argument("--suite", type=Path, default=DATA / "HumanEvalPlus.jsonl.gz")
     parser.add_argument("--samples", type=Path, default=DATA / "llama3-8b-samples.jsonl")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
     if not (given.suite.is_file() and given.samples.is_file()):
         print("Skipped: no suite is bundled, so give HumanEval+ with --suite, and --samples.")
