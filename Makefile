@@ -23,11 +23,10 @@ lint: .venv/installed
 # Every benchmark runs, even after one has missed its target.
 bench: .venv/installed $(PEERS)/installed $(PEERS)/evalplus/installed $(PEERS)/inspect/installed
 	@missed=0; \
-	for benchmark in "side_by_side.py --peers $(PEERS)/bin/python" server.py growth.py verify.py \
-			importing.py site_build.py verdict.py runner.py ui_scoring.py leaderboard.py error_rates.py \
-			false_passes.py \
+	for benchmark in "suites.py --peers $(PEERS)/evalplus/bin/python" importing.py leaderboard.py error_rates.py \
+			false_passes.py "side_by_side.py --peers $(PEERS)/bin/python" server.py verify.py \
 			"queries.py --peers $(PEERS)/bin/python --inspect $(PEERS)/inspect/bin/python" \
-			"suites.py --peers $(PEERS)/evalplus/bin/python"; do \
+			site_build.py verdict.py runner.py ui_scoring.py growth.py; do \
 		printf '\n== %s\n' "$$benchmark"; \
 		$(BIN)/python benchmarks/$$benchmark || missed=1; \
 	done; \

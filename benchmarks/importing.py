@@ -27,6 +27,8 @@ from mzledger.text.tables import write_rows
 
 TARGET_SAMPLES, TARGET_SECONDS, TARGET_MB = 100_000, 20, 500
 SEEDS = 10
+# Making and deleting 100,000 folders on a disk takes minutes, and they would be read from its cache anyway.
+IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None
 TIME = "2026-01-01T00-00-00.000000"
 STARTED, FINISHED = "2026-01-01T00:00:00Z", "2026-01-01T00:01:30Z"
 
@@ -312,8 +314,8 @@ def most_bytes_held(pid: int, has_ended: threading.Event) -> int:
 
 def measure(name: str, samples: int) -> tuple[float, float, float]:
     """Seconds by the clock, seconds of processor time, and peak megabytes."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source, ledger = Path(scratch, "results"), Path(scratch, "ledger")
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory(dir=IN_MEMORY) as memory:
+        source, ledger = Path(memory, "results"), Path(scratch, "ledger")
         source.mkdir()
         # In a process of its own, because a child's peak memory starts from its parent's.
         writer = multiprocessing.Process(target=SOURCES[name], args=(source, samples))

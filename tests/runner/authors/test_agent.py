@@ -4,6 +4,7 @@ import pytest
 
 from mzledger_runner.episodes.iterations import texts_of
 from tests.runner.runs.support import events
+from tests.runner.sandbox.support import confined
 from tests.runner.suites.exercises import RIGHT, in_shell
 
 # It writes a wrong factor and a test of its own, and corrects the factor once it is told what came out.
@@ -22,10 +23,11 @@ fi
 
 @pytest.fixture
 def run(cli, tmp_path, monkeypatch):
+    confined()
     monkeypatch.setenv("MZLEDGER_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     in_shell(tmp_path)
-    given = ("run", "--suite", "aider:suite", "--model", "m", "--no-sandbox", "--agent")
+    given = ("run", "--suite", "aider:suite", "--model", "m", "--agent")
     return lambda *words, status=0: cli(*given, *words, status=status)
 
 
