@@ -192,7 +192,7 @@ def test_the_first_of_several_faults_is_named(plain):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seq", [2, 16_385, 65_537, 70_001])
+@pytest.mark.parametrize("seq", [2, 32_769, 65_537, 70_001])
 def test_a_long_ledger_gives_the_same_answers_from_its_second_process(ledger, monkeypatch, seq):
     monkeypatch.setattr(events, "EVENTS_WORTH_A_SECOND_PROCESS", 1000)
     ledger.append([run(), *(score(seed=seed) for seed in range(70_000))])

@@ -59,7 +59,7 @@ class EventCheck:
                 size, ended = size + valid.num_rows, []
                 while endings and endings[-1][0] <= size:
                     ended.append(endings.pop()[1])
-                yield valid.select([name for name in valid.column_names if name not in _UNRULED]), ended
+                yield Step(valid.select([name for name in valid.column_names if name not in _UNRULED]), ended)
                 if fault:
                     raise self._fault(size + 1, fault[1])
                 first = size - table.num_rows + 1

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import pyarrow as pa
 
@@ -25,27 +25,37 @@ from mzledger.rules.state import State
 Violation = tuple[int, str]
 """An event's seq, and what is wrong with it."""
 
-Step = tuple[pa.Table, list[str]]
-"""Valid events, and the runs that have no event after them."""
 
-_ROWS_AT_ONCE = 16_384
+class Step(NamedTuple):
+    events: pa.Table
+    """All valid."""
+    ended_runs: list[str]
+    """Those with no event after these."""
+    has_right_ids: bool = False
+    """Whether that is known already."""
+
+
+_ROWS_AT_ONCE = 32_768
 _STEPS_QUEUED = 2
 
 
 def first_violation(steps: Iterable[Step]) -> Violation | None:
     state, done = State.temporary(), 0
-    checks: list[Check] = [first_wrong_id, check_table_consistent, partial(_admit, state)]
+    checks: list[Check] = [check_table_consistent, partial(_admit, state)]
     with closing(state.database):
-        for table, ended_runs in steps:
-            for start in range(0, table.num_rows, _ROWS_AT_ONCE):
-                part = table.slice(start, _ROWS_AT_ONCE)
-                if fault := first_fault(part, checks):
-                    return done + start + fault[0] + 1, fault[1]
-            done += table.num_rows
+        for table, ended_runs, has_right_ids in steps:
+            for part in _parts(table):
+                if fault := first_fault(part, checks if has_right_ids else [first_wrong_id, *checks]):
+                    return done + fault[0] + 1, fault[1]
+                done += part.num_rows
             for run in ended_runs:
                 state.forget(run)
             state.spill_if_large()
     return None
+
+
+def _parts(table: pa.Table) -> Iterator[pa.Table]:
+    return (table.slice(start, _ROWS_AT_ONCE) for start in range(0, table.num_rows, _ROWS_AT_ONCE))
 
 
 def _admit(state: State, table: pa.Table) -> Fault | None:
@@ -68,7 +78,10 @@ def first_violation_in_parallel(steps: Iterable[Step]) -> Violation | None:
                 # A short queue keeps both processes busy when steps are uneven.
                 sending: deque[Future[None]] = deque()
                 for step in steps:
-                    message = pickle.dumps(step, pickle.HIGHEST_PROTOCOL)
+                    if len(sending) == _STEPS_QUEUED and not sending[0].done():
+                        # The worker is behind, so take some of its work instead of waiting.
+                        step = step._replace(has_right_ids=not any(map(first_wrong_id, _parts(step.events))))
+                    message = pickle.dumps(tuple(step), pickle.HIGHEST_PROTOCOL)
                     sending.append(sender.submit(_send, cast(IO[bytes], worker.stdin), message))
                     if len(sending) > _STEPS_QUEUED:
                         sending.popleft().result()
@@ -95,7 +108,7 @@ def _received(pipe: IO[bytes]) -> Iterator[Step]:
     # Only the parent writes to this pipe, so its pickles can be trusted.
     with suppress(EOFError):
         while True:
-            yield pickle.load(pipe)
+            yield Step(*pickle.load(pipe))
 
 
 if __name__ == "__main__":
