@@ -22,12 +22,13 @@ lint: .venv/installed
 
 # Every benchmark runs, even after one has missed its target.
 bench: .venv/installed $(PEERS)/installed $(PEERS)/evalplus/installed $(PEERS)/inspect/installed
+	$(BIN)/python -m compileall -q ledger runner
 	@missed=0; \
 	for benchmark in "suites.py --peers $(PEERS)/evalplus/bin/python" importing.py leaderboard.py error_rates.py \
 			false_passes.py "side_by_side.py --peers $(PEERS)/bin/python" server.py verify.py \
 			"queries.py --peers $(PEERS)/bin/python --inspect $(PEERS)/inspect/bin/python" \
 			site_build.py verdict.py runner.py ui_scoring.py growth.py; do \
-		printf '\n== %s\n' "$$benchmark"; \
+		printf '\n== %s (%s)\n' "$$benchmark" "$$(date +%T)"; \
 		$(BIN)/python benchmarks/$$benchmark || missed=1; \
 	done; \
 	exit $$missed
@@ -45,4 +46,6 @@ $(PEERS)/%/installed: benchmarks/peers/%.txt
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@# As pip does for a wheel. Where Python may not write bytecode, every process would compile the source again.
+	$(BIN)/python -m compileall -q ledger runner
 	touch $@

@@ -2,12 +2,11 @@
 
     python benchmarks/leaderboard.py [--only speed|ranks] [--cruxeval FILE] [--experiments N]
 
-Each timed command is a new process, and the best of three counts. FILE is CRUXEval's verdicts as a gzipped
-CSV; the other data is synthetic. Exits 1 if a target is missed.
+Each timed command is a new process, and the best of three counts. All data but CRUXEval's is synthetic.
+Exits 1 if a target is missed.
 """
 
 import argparse
-import gzip
 import multiprocessing
 import os
 import subprocess
@@ -18,6 +17,7 @@ from collections.abc import Iterator
 from itertools import islice, product
 from pathlib import Path
 
+import cruxeval
 import numpy as np
 from scenarios import Design, batches, generator, on_every_core
 from targets import figure, leave
@@ -28,7 +28,6 @@ from mzledger.statistics.v2.ranking import open_ranks
 from mzledger.text.tables import write_rows
 
 ENTRIES, TASKS = 200, 2000
-CRUXEVAL = Path(__file__).parents[2] / "shared/data/cruxeval/input.csv.gz"
 # Each entry's skill, in log odds, and the experiments to a cell: enough to put the expected share, which is
 # about 95.5%, 96.3% and 95.9% for the first three, four standard errors above the target.
 FIELDS = {
@@ -111,16 +110,10 @@ def timed(name: str, folder: Path, most_seconds: float) -> None:
     figure(f"{name}: compare --all", measured(folder, "compare", "--all", "--format", "csv")[0], "s")
 
 
-def speed(cruxeval: Path) -> None:
+def speed(verdicts: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if cruxeval.exists():
-            (folder / "input.csv").write_bytes(gzip.decompress(cruxeval.read_bytes()))
-            mzledger.init(folder / "cruxeval").close()
-            measured(folder / "cruxeval", "import", "csv", str(folder / "input.csv"))
-            timed("CRUXEval", folder / "cruxeval", 3)
-        else:
-            print(f"CRUXEval is skipped: there is no {cruxeval}.")
+        timed(cruxeval.fill(folder / "cruxeval", verdicts), folder / "cruxeval", 3)
         # In another process, since a child's peak memory starts from its parent's.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(fill, [folder / "many"])
@@ -132,7 +125,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--only", choices=["speed", "ranks"])
-    parser.add_argument("--cruxeval", type=Path, default=CRUXEVAL)
+    cruxeval.add_option(parser)
     parser.add_argument("--experiments", type=int, help="to a cell, in place of 1,000 to 30,000")
     options = parser.parse_args()
     if options.only != "ranks":

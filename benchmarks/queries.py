@@ -1,9 +1,9 @@
 """An analyst's waits: `pooled`, `show`, a snapshot's size, and each model's pass rate beside other tools.
 
-    python benchmarks/queries.py [--inspect PYTHON] [--peers PYTHON]
+    python benchmarks/queries.py [--inspect PYTHON] [--peers PYTHON] [--cruxeval FILE]
 
-The large ledger is synthetic, in the shape of CRUXEval's: 30 entries, 800 tasks and 10 samples. `--inspect`
-has inspect-ai and pandas installed, and `--peers` MLflow. Each time is the median of rounds that take turns.
+`--inspect` has inspect-ai and pandas installed, and `--peers` MLflow. All data but CRUXEval's is synthetic.
+Each time is the median of rounds that take turns.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import cruxeval
 import duckdb
 from targets import figure, leave
 
@@ -72,14 +73,17 @@ def pooled(large: Path) -> None:
     files, stock = list(map(str, large.glob("events/*.parquet"))), duckdb.connect()
     with mzledger.open(large) as ledger:
         views = ledger.views()
-        plain, again, first = medians(
+        plain, again, first, plain_first = medians(
             lambda: stock.sql(PLAIN, params=[files]).to_arrow_table(),
             lambda: views.sql("FROM pooled").to_arrow_table(),
             lambda: ledger.sql("FROM pooled").to_arrow_table(),
+            lambda: duckdb.connect().sql(PLAIN, params=[files]).to_arrow_table(),
+            rounds=21,
         )
     figure("a plain GROUP BY of the scores, in stock DuckDB", plain * 1000, "ms")
     figure("pooled, in a session that has answered it before, against that", again / plain, "times", most=8)
     figure("pooled, with opening the session and defining its views", first / plain, "times", most=8)
+    figure("  against the plain query with opening its connection", first / plain_first, "times")
 
 
 def snapshot_bytes(folder: Path, arms: int) -> int:
@@ -105,11 +109,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inspect")
     parser.add_argument("--peers", dest="mlflow")
-    peers = {tool: python for tool, python in vars(parser.parse_args()).items() if python}
+    cruxeval.add_option(parser)
+    options = parser.parse_args()
+    peers = {tool: python for tool in ("inspect", "mlflow") if (python := getattr(options, tool))}
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     with tempfile.TemporaryDirectory(prefix="mzledger-bench-") as temporary:
         folder = Path(temporary)
-        large, tiny = ledger_of(folder / "large", 30, 800, 10), ledger_of(folder / "tiny", 1, 2, 5)
+        large, tiny = folder / "large", ledger_of(folder / "tiny", 1, 2, 5)
+        print(f"On {cruxeval.fill(large, options.cruxeval)}:")
         pooled(large)
         slow, fast = medians(command(large, "show", 5), command(tiny, "show", 5))
         figure("show of one episode, against a tiny ledger", slow / fast, "times", most=1.3)

@@ -1,7 +1,6 @@
-"""Times `mzledger report --html` on synthetic ledgers of several shapes.
+"""Times `mzledger report --html` on synthetic ledgers of several shapes, and sizes CRUXEval's site.
 
-    python benchmarks/site_build.py [--episodes N] [--shape NAME]
-    python benchmarks/site_build.py --ledger DIR     # the size of its site against its events
+    python benchmarks/site_build.py [--episodes N] [--shape NAME] [--cruxeval FILE]
 
 Each build is a new process, timed from its start. Exits 1 if one misses a target.
 """
@@ -16,6 +15,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+import cruxeval
 
 import mzledger
 from mzledger.text.tables import write_rows
@@ -104,15 +105,15 @@ def size_of(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def measure_size(ledger: Path) -> int:
-    with tempfile.TemporaryDirectory() as site:
-        seconds, megabytes = build(ledger, Path(site))
-        whole, events = size_of(Path(site)), size_of(ledger / "events")
-    print(
-        f"The site has {whole / 1e6:.1f} MB, {whole / events:.2f} times events/. Target: {MOST_TIMES_EVENTS}."
-    )
-    print(f"It took {seconds:.1f} s and {megabytes:.0f} MB.")
-    return int(whole > MOST_TIMES_EVENTS * events)
+def is_small_enough(verdicts: Path) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        ledger, site = Path(folder, "ledger"), Path(folder, "site")
+        name = cruxeval.fill(ledger, verdicts)
+        seconds, megabytes = build(ledger, site)
+        whole, events = size_of(site), size_of(ledger / "events")
+    print(f"The site of {name} took {seconds:.1f} s and {megabytes:.0f} MB.")
+    print(f"It has {whole / 1e6:.1f} MB, {whole / events:.2f} times events/. Target: {MOST_TIMES_EVENTS}.")
+    return whole <= MOST_TIMES_EVENTS * events
 
 
 def main() -> int:
@@ -121,10 +122,8 @@ def main() -> int:
     )
     parser.add_argument("--episodes", type=int, default=100_000)
     parser.add_argument("--shape", choices=SHAPES)
-    parser.add_argument("--ledger", type=Path)
+    cruxeval.add_option(parser)
     arguments = parser.parse_args()
-    if arguments.ledger:
-        return measure_size(arguments.ledger)
     rows = []
     for shape in [arguments.shape] if arguments.shape else SHAPES:
         with tempfile.TemporaryDirectory() as folder:
@@ -144,7 +143,7 @@ def main() -> int:
     columns = ("shape", "episodes", "events", "seconds", "memory MB", "first page kB", "site MB", "target")
     write_rows(sys.stdout, columns, rows, "table")
     print(f"Target: 100,000 episodes in under {MOST_SECONDS} s, with a first page under 1 MB.")
-    return int(any(row[-1] == "MISSED" for row in rows))
+    return int(not is_small_enough(arguments.cruxeval) or any(row[-1] == "MISSED" for row in rows))
 
 
 if __name__ == "__main__":

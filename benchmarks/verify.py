@@ -3,7 +3,7 @@
     python benchmarks/verify.py [PART ...] [--rounds 3] [--cruxeval FILE]
 
 Each command runs as a process. The two sides of a ratio take turns, and their medians are compared.
-The events are synthetic, unless FILE gives CRUXEval's results as a CSV.
+All events but CRUXEval's are synthetic.
 """
 
 import argparse
@@ -16,10 +16,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import count, islice, product
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import cruxeval
 from targets import figure, leave
 
 import mzledger
@@ -159,41 +160,20 @@ def snapshots(ledger: mzledger.Ledger, options: argparse.Namespace) -> None:
     compare("The same, recomputing only one with --snapshot", [(each[2], each[1]) for each in rounds], None)
 
 
-def like_cruxeval() -> Iterator[dict[str, object]]:
-    """Its shape: 37 entries, 800 tasks, and about nine samples of each."""
-    chance = random.Random(0)
-    for entry in range(37):
-        yield {"kind": "run", "run": f"run-{entry}", "resolution": "coarse", "dirty": False}
-        key = {
-            "kind": "score",
-            "run": f"run-{entry}",
-            "model": f"model-{entry}",
-            "arm": "python",
-            "commit": "c",
-        }
-        for task, seed in product(range(800), range(9)):
-            result = {"facts": 1, "passed": int(chance.random() < (task % 10 + entry / 4) / 20)}
-            yield key | {"task": f"task-{task}", "fixture_digest": f"{task:08x}", "seed": seed} | result
-
-
-def cruxeval(ledger: mzledger.Ledger, options: argparse.Namespace) -> None:
-    if options.cruxeval:
-        measure("import", "csv", options.cruxeval, "--ledger", ledger.path)
-    else:
-        ledger.append(like_cruxeval())
+def one_snapshot(ledger: mzledger.Ledger, options: argparse.Namespace) -> None:
+    name = cruxeval.fill(ledger.path, options.cruxeval)
     ledger.snapshot("v1")
     bare = without_snapshots(ledger.path)
     rounds = [(measure("verify", ledger.path), measure("verify", bare)) for _ in range(options.rounds)]
-    name = "CRUXEval" if options.cruxeval else "a synthetic CRUXEval"
     compare(f"`verify` on {name} with one snapshot, against none", rounds, 2)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (million, pull, snapshots, cruxeval)}
+    parts = {part.__name__: part for part in (million, pull, snapshots, one_snapshot)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--cruxeval", metavar="FILE")
+    cruxeval.add_option(parser)
     options = parser.parse_args()
     for name in options.parts or parts:
         with (
