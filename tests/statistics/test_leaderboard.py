@@ -295,3 +295,11 @@ def test_cruxeval_gets_its_published_scores(cli, ledger, shared_data, tmp_path):
     assert (len(pairs), sum(row["p_value"] < 0.05 for row in pairs)) == (666, 586)
     assert sum(row["distinguished"] for row in pairs) == 516
     assert ledger.sql("SELECT tally(unsolved), tally(always_solved) FROM task_stats").fetchall() == [(19, 5)]
+
+
+def test_an_empty_score_that_names_no_scorer_adds_none(ledger):
+    empty = score(None, None, task="t04", model="a", reason="the log has no score for it")
+    ledger.append([run(), *entry("a", "1101", scorer="match"), *entry("b", "10011", scorer="match"), empty])
+    [board] = leaderboards(ledger.views())
+    assert board.title == "Family default, scorer match: pass rate on 5 tasks"
+    assert not [note for note in board.notes if "scorers" in note]

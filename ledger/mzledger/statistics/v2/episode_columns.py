@@ -23,11 +23,12 @@ LABELS = ("family", "model", "arm", "commit", "config")
 """Episodes that differ in any of these are never pooled."""
 
 # A value whose cube would overflow counts as not finite. A date in the future is no later than its recording.
+# An empty score that names no scorer comes from none.
 _COLUMNS = """
     first_seq, run, family, model, arm, config, task, seed, attempt, ruled_out, outcome,
     if(starts_with("commit", 'unrecorded:'), 'unrecorded', "commit") AS "commit",
     if(starts_with(fixture_digest, 'unrecorded:'), 'unrecorded', fixture_digest) AS fixture_digest,
-    coalesce(scorer, '') AS scorer,
+    if(scorer = 'default' AND outcome = 'unscored' AND value IS NULL, '', coalesce(scorer, '')) AS scorer,
     CASE WHEN abs(value) < 1e90 THEN value END AS value,
     cost_usd AS cost,
     tokens::DOUBLE AS tokens,
