@@ -142,5 +142,5 @@ def test_simulated_families_seldom_pass_falsely_and_mostly_pass_truly(monkeypatc
         == 0
     )
     assert rate("both work 50%", 20, 5, 400) <= 0.025 < 0.6 <= rate("60% against 50%", 20, 30, 200)
-    assert rate("88% against 98%, half the tokens", 50, 1, 400) <= 0.025
+    assert rate("88% against 98%", 50, 1, 400) <= 0.025
     assert rate("both work 90%, 30% fewer tokens", 37, 30, 100) >= 0.8
