@@ -12,6 +12,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic_core import from_json
 
 from mzledger.snapshots.editions import edition
 from mzledger.statistics.versions import all_verdicts, steps_of
@@ -30,19 +32,33 @@ class Rows(NamedTuple):
         names = dict.fromkeys(columns)
         if not (names and len(self.rows)):
             return b"{}\n" * len(self.rows)
-        line = "{" + ",".join(_encode(name).replace("%", "%%") + ":%s" for name in names) + "}\n"
-        return "".join(sorted(map(line.__mod__, zip(*map(self._encoded, names), strict=True)))).encode()
+        starts = ["{", *"," * (len(names) - 1)]
+        fields = [
+            self._encoded(name, f"{start}{_encode(name)}:") for name, start in zip(names, starts, strict=True)
+        ]
+        return "".join(_joined(*fields, "}\n").sort().to_pylist()).encode()
 
-    def _encoded(self, name: str) -> list[str]:
+    def _encoded(self, name: str, before: str) -> pa.Array:
         """A column as JSON. Most repeat a few values, so each of those is encoded once."""
+        codes = None
         if isinstance(self.rows, list):
-            return [_encode(_plain(row[name])) for row in self.rows]
-        column = self.rows[name].combine_chunks()
-        if pa.types.is_nested(column.type) or pa.types.is_dictionary(column.type):
-            return [_encode(_plain(value)) for value in column.to_pylist(maps_as_pydicts="strict")]
-        coded = column.dictionary_encode(null_encoding="encode")
-        texts = [_encode(_plain(value)) for value in coded.dictionary.to_pylist()]
-        return list(map(texts.__getitem__, coded.indices.to_pylist()))
+            values = [row[name] for row in self.rows]
+        else:
+            column = self.rows[name].combine_chunks()
+            if pa.types.is_integer(column.type):
+                return _joined(before, column.cast(pa.large_string()).fill_null("null"))
+            if not (pa.types.is_nested(column.type) or pa.types.is_dictionary(column.type)):
+                coded = column.dictionary_encode(null_encoding="encode")
+                column, codes = coded.dictionary, coded.indices
+            values = column.to_pylist(maps_as_pydicts="strict")
+        texts = pa.array([before + _encode(_plain(value)) for value in values], pa.large_string())
+        return texts if codes is None else texts.take(codes)
+
+
+def _joined(*parts: "pa.Array | str") -> pa.Array:
+    """Row by row."""
+    texts = (pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*texts)
 
 
 class Contents:
@@ -66,7 +82,11 @@ class Contents:
 
 def report_of(number: int, name: str, origin: str, size: int, tables: Mapping[str, bytes]) -> bytes:
     """`report.md` in the edition of that number, from the tables as they are stored."""
-    rows = {table: json.loads(b"[%b]" % b",".join(stored.splitlines())) for table, stored in tables.items()}
+    # With no ruling, the largest table has a twin.
+    parsed = {
+        stored: from_json(b"[%b]" % stored[:-1].replace(b"\n", b",")) for stored in set(tables.values())
+    }
+    rows = {table: parsed[stored] for table, stored in tables.items()}
     return edition(number).report(name, origin, size, rows).encode()
 
 

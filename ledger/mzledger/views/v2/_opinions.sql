@@ -11,7 +11,8 @@ WITH episode AS MATERIALIZED (
 later AS MATERIALIZED (
     SELECT run, family, task, arm, model, config, seed, attempt, scorer, facts, passed, broke, value
     FROM _episode_events
-    WHERE kind = 'score' AND seq NOT IN (SELECT score_seq FROM episode WHERE score_seq IS NOT NULL)
+    WHERE kind = 'score' AND run IN (SELECT run FROM _run_notes WHERE NOT only_scores)
+        AND seq NOT IN (SELECT score_seq FROM episode WHERE score_seq IS NOT NULL)
 )
 SELECT
     run, family, task, fixture_digest, "commit", model, arm, config, ruled_out, first_seq,

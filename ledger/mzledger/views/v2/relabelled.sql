@@ -49,7 +49,8 @@ WITH later AS (
         episodes.scored AS first_judged,
         episodes.outcome <> 'working' AS first_faulted
     FROM episodes
-    JOIN (FROM _episode_events WHERE kind = 'score') AS score USING (run, family, task, arm, model, config, seed, attempt)
+    JOIN (FROM _episode_events WHERE kind = 'score' AND run IN (SELECT run FROM _run_notes WHERE NOT only_scores)) AS score
+        USING (run, family, task, arm, model, config, seed, attempt)
     WHERE episodes.citable AND score.seq IS DISTINCT FROM episodes.score_seq
 )
 SELECT
