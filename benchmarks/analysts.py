@@ -2,9 +2,9 @@
 
     PYTHON benchmarks/analysts.py inspect|mlflow write|read FOLDER MODELS TASKS SEEDS
 
-Inspect gets a log for each model, with one short turn for each sample. MLflow gets a run for each sample,
-which is what its search can filter. Its rows are written straight to its database, to save the time that
-its client would take.
+Inspect gets a log for each model and seed, since its writer is slow on long logs. MLflow gets a run for each
+sample, which is what its search can filter. Its rows are written straight to its database, to save the time
+that its client would take.
 """
 
 import sqlite3
@@ -23,27 +23,28 @@ def write_inspect(folder: Path, models: int, tasks: int, seeds: int) -> None:
     from inspect_ai.log import EvalConfig, EvalDataset, EvalLog, EvalSample, EvalSpec, write_eval_log
     from inspect_ai.scorer import Score
 
-    for model in range(models):
+    for model, own_seed in product(range(models), range(1, seeds + 1)):
         spec = EvalSpec(
             created="2026-01-01T00:00:00+00:00",
             task="sums",
             model=f"synthetic/{model}",
-            eval_id=f"eval-{model}",
+            eval_id=f"eval-{model}-{own_seed}",
             dataset=EvalDataset(),
-            config=EvalConfig(epochs=seeds),
+            config=EvalConfig(),
         )
         logged = [
             EvalSample(
                 id=task,
-                epoch=seed,
+                epoch=1,
                 uuid=f"{model}-{task}-{seed}",
                 input=f"Write solve_{task}.",
                 target="pass",
                 scores={"tests": Score(value=int(passes))},
             )
             for task, seed, passes in samples(tasks, seeds)
+            if seed == own_seed
         ]
-        write_eval_log(EvalLog(status="success", eval=spec, samples=logged), folder / f"{model}.eval")
+        write_eval_log(EvalLog(status="success", eval=spec, samples=logged), folder / f"{spec.eval_id}.eval")
 
 
 def read_inspect(folder: Path) -> Any:
