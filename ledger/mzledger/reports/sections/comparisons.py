@@ -28,8 +28,8 @@ def section(views: Views, *, paged: bool = False) -> Iterator[Block]:
     yield Heading("What the comparisons support")
     yield Paragraph(
         "Two arms are distinguished on a task when their intervals do not overlap. Overlap shows that there "
-        "are too few samples to tell, not that the arms are alike. `mzledger compare` tests all tasks "
-        "together, and finds much smaller differences."
+        "are too few samples to tell, not that the arms are alike. Use mzledger compare to test all tasks "
+        "together, which finds much smaller differences."
     )
     [whole] = views.rows(f"{_TOTALS} {chosen}") if len(rows) == most else [{"pairs": len(rows)}]
     if not paged:
