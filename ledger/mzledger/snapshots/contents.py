@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic_core import from_json
 
 from mzledger.snapshots.editions import edition
 from mzledger.statistics.versions import all_verdicts, steps_of
@@ -84,7 +83,7 @@ def report_of(number: int, name: str, origin: str, size: int, tables: Mapping[st
     """`report.md` in the edition of that number, from the tables as they are stored."""
     # With no ruling, the largest table has a twin.
     parsed = {
-        stored: from_json(b"[%b]" % stored[:-1].replace(b"\n", b",")) for stored in set(tables.values())
+        stored: json.loads(b"[%b]" % stored[:-1].replace(b"\n", b",")) for stored in set(tables.values())
     }
     rows = {table: parsed[stored] for table, stored in tables.items()}
     return edition(number).report(name, origin, size, rows).encode()
