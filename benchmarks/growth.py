@@ -109,7 +109,7 @@ def compare_with_empty(root: Path, full: Path) -> None:
     on_empty, on_full = (statistics.median(map(float, column)) for column in zip(*rounds, strict=True))
     figure("One durable append: empty ledger", on_empty * 1000, "ms")
     figure(f"  with {mzledger.open(full).size:,} events present", on_full / on_empty, "times", most=1.5)
-    mzledger.init(root / "empty")
+    mzledger.init(root / "empty").append(next(scores()))
     pairs = [(as_a_process(root / "empty", n), as_a_process(full, n)) for n in range(1, 10)]
     on_empty, on_full = (statistics.median(column) for column in zip(*pairs, strict=True))
     figure("`mzledger append` of one event: empty ledger", on_empty, "s", most=0.5)

@@ -16,7 +16,7 @@ from blake3 import blake3
 _PAGE_BYTES = 4000
 # Two fit in one of SQLite's own pages.
 _NEW_PAGE_BYTES = 1900
-_MOST_CACHED = 2048
+_MOST_CACHED = 8192
 _MOST_CACHED_PAGE_BYTES = 1 << 16
 _NUMBER_BYTES = 4
 _ENTRY_BYTES = 10
@@ -100,8 +100,7 @@ class Pages:
     def _find(self, link: bytes, wanted: list[bytes], found: dict[bytes, bytes]) -> None:
         is_leaf, keys, values = self._page(link)
         if is_leaf:
-            held = dict(zip(keys, values, strict=True))
-            found.update({key: held[key] for key in wanted if key in held})
+            found.update({key: values[bisect_left(keys, key)] for key in set(wanted).intersection(keys)})
         else:
             for child, its_keys in _by_child(keys, wanted):
                 self._find(values[child], its_keys, found)
